@@ -1,0 +1,52 @@
+cmake_minimum_required(VERSION 3.28)
+project(wherry VERSION 0.1.0 LANGUAGES CXX)
+
+option(WHERRY_TESTS "Build the C++ tests" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
+
+find_package(Arrow 25 CONFIG REQUIRED)
+find_package(Parquet CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(FastFloat CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(simdutf CONFIG REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_library(ICONV_LIBRARY iconv REQUIRED)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cc)
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/")
+add_library(wherry STATIC ${library_sources})
+target_include_directories(wherry PUBLIC include src)
+target_compile_definitions(wherry PUBLIC WHERRY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(
+  wherry
+  PUBLIC Arrow::arrow_shared Parquet::parquet_shared FastFloat::fast_float fmt::fmt
+         nlohmann_json::nlohmann_json
+  PRIVATE hwy::hwy simdutf::simdutf SQLite3::SQLite3 ${ICONV_LIBRARY})
+set(common_headers
+    <algorithm> <chrono> <filesystem> <functional> <map> <mutex> <ranges> <arrow/array.h>
+    <arrow/io/interfaces.h> <arrow/type_traits.h> <fmt/format.h> <fmt/ranges.h>)
+target_precompile_headers(wherry PRIVATE ${common_headers})
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cc)
+add_executable(wherry-cli ${cli_sources})
+set_target_properties(wherry-cli PROPERTIES OUTPUT_NAME wherry)
+target_link_libraries(wherry-cli PRIVATE wherry CLI11::CLI11)
+
+if(WHERRY_TESTS)
+  find_package(GTest CONFIG REQUIRED)
+  file(GLOB test_sources CONFIGURE_DEPENDS tests/unit/*.cc)
+  add_executable(wherry-tests EXCLUDE_FROM_ALL ${test_sources})
+  target_compile_options(wherry-tests PRIVATE -O1)
+  target_link_libraries(wherry-tests PRIVATE wherry hwy::hwy GTest::gtest_main)
+  target_precompile_headers(wherry-tests PRIVATE ${common_headers} <gtest/gtest.h>)
+endif()

@@ -1,0 +1,58 @@
+# Everything comes from conda-forge into .env, on first use. Nothing outside this folder changes.
+ENV := $(CURDIR)/.env
+export PATH := $(ENV)/bin:$(PATH)
+export CCACHE_BASEDIR := $(CURDIR)
+export CCACHE_DIR ?= $(CURDIR)/.cache/ccache
+export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_file_ctime
+PYTHON := $(ENV)/bin/python
+CMAKE_FLAGS := -G Ninja -DCMAKE_PREFIX_PATH=$(ENV) \
+	-DCMAKE_CXX_COMPILER=$(ENV)/bin/$(shell uname -m)-conda-linux-gnu-g++ \
+	-DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_LINKER_TYPE=MOLD
+CXX_FILES = $(shell find include src tests -name '*.cc' -o -name '*.h')
+
+.PHONY: build demo test lint format docs bench clean
+
+build: build/build.ninja
+	$(ENV)/bin/cmake --build build
+
+demo: build
+	@examples/demo.sh build/wherry
+
+test: build/build.ninja
+	$(ENV)/bin/cmake --build build --target wherry-cli wherry-tests
+	build/wherry-tests --gtest_brief=1
+	$(PYTHON) -m pytest
+
+lint: build/build.ninja
+	$(ENV)/bin/clang-format --dry-run --Werror $(CXX_FILES)
+	$(ENV)/bin/ruff format --check
+	$(ENV)/bin/ruff check
+	$(ENV)/bin/mypy
+	$(PYTHON) scripts/tidy.py
+
+format: $(ENV)/ready
+	$(ENV)/bin/clang-format -i $(CXX_FILES)
+	$(ENV)/bin/ruff check --fix --quiet --exit-zero
+	$(ENV)/bin/ruff format
+
+docs: build
+	build/wherry options > docs/options.md
+
+bench: build .cache/peers/ready
+	.cache/peers/bin/python -m bench $(ROUTES)
+
+clean:
+	rm -rf build
+
+build/build.ninja: $(ENV)/ready
+	$(ENV)/bin/cmake -S . -B build $(CMAKE_FLAGS) -DCMAKE_BUILD_TYPE=Release
+	touch $@
+
+$(ENV)/ready: environment.yml
+	scripts/create-environment.sh $(ENV)
+	touch $@
+
+.cache/peers/ready: bench/requirements.txt | $(ENV)/ready
+	$(PYTHON) -m venv --clear .cache/peers
+	.cache/peers/bin/pip install --quiet --requirement $<
+	touch $@

@@ -1,0 +1,33 @@
+name: wherry
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Toolchain
+  - gxx_linux-64 >=15,<16
+  - cmake >=3.28,<5
+  - ninja >=1.11,<2
+  - ccache >=4,<5
+  - mold >=2,<3
+  # Libraries
+  - libarrow >=25,<26
+  - libparquet >=25,<26
+  - libsqlite >=3.45,<4
+  - libhwy >=1.2,<2
+  - fast_float >=8,<9
+  - fmt >=11,<13
+  - simdutf >=7
+  - nlohmann_json >=3.11,<4
+  - cli11 >=2.4,<3
+  - libiconv >=1.17,<2
+  # Tests and lint
+  - gtest >=1.15,<2
+  - python >=3.12,<3.14
+  - pytest >=8,<10
+  - pyarrow >=25,<26
+  - python-duckdb >=1.4,<2
+  - sqlite >=3.45,<4
+  - clang-tools >=20
+  - clang-format >=20
+  - ruff >=0.12,<1
+  - mypy >=1.15,<3

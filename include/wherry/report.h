@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace wherry {
+
+enum class Status : std::uint8_t {
+  committed,  ///< Every target holds its new rows.
+  planned,    ///< A dry run: the job was checked, and nothing changed.
+  failed,     ///< No target changed, so the job is safe to run again.
+  invalid,    ///< The job is wrong as written, and nothing was started.
+  partial,    ///< Some targets changed and others did not.
+};
+
+/// Each row that was read is in exactly one of the other row counts, once the job has committed.
+struct Counts {
+  std::int64_t rows_read = 0;
+  std::int64_t rows_written = 0;
+  std::int64_t rows_filtered = 0;
+  std::int64_t rows_skipped = 0;
+  std::int64_t rows_rejected = 0;
+  std::int64_t bytes_read = 0;
+  std::int64_t bytes_written = 0;
+
+  Counts& operator+=(const Counts& other);
+};
+
+/// One column's way from the source to a target.
+struct ColumnRoute {
+  std::string source_name;
+  std::string source_type;
+  std::string target_name;
+  std::string target_type;
+};
+
+/// What happened between one source table and one target.
+struct TableReport {
+  std::string source;
+  std::string target;
+  Status status = Status::failed;
+  Counts counts{};
+  double seconds = 0;
+  std::vector<std::string> detected{};  ///< How the source was read, where it was not told.
+  std::vector<std::string> notes{};     ///< What was skipped, assumed or left in doubt.
+  std::vector<ColumnRoute> columns{};
+  std::vector<std::string> actions{};  ///< The SQL or file operations that the load takes.
+};
+
+struct Report {
+  Status status = Status::failed;
+  std::string error{};
+  Counts counts{};
+  double seconds = 0;
+  std::vector<TableReport> tables{};
+};
+
+[[nodiscard]] std::string to_json(const Report& report);
+
+}  // namespace wherry

@@ -1,0 +1,195 @@
+#include "cli/arguments.h"
+
+#include <algorithm>
+
+#include <CLI/CLI.hpp>
+
+#include "core/job_options.h"
+#include "core/text.h"
+
+namespace wherry::cli {
+namespace {
+
+using Command = Call::Command;
+
+constexpr const char* kOverview = R"(Addresses:
+  orders.csv, data.parquet, t.arrow    a file; the extension tells the format
+  'logs/**/*.csv.gz', folder/          many files as one table
+  'shop.db#orders', 'shop.db#*'        one table of a SQLite database, or all
+  -                                    standard input or output; CSV unless told
+
+Examples:
+  wherry head orders.csv
+  wherry copy orders.csv orders.parquet
+  wherry copy orders.csv 'shop.db#orders' --mode append --rejects bad.csv
+
+wherry COMMAND --help lists the options of a command.)";
+
+constexpr const char* kCopyExamples = R"(Examples:
+  wherry copy orders.csv orders.parquet
+  wherry copy 'daily/*.csv' 'shop.db#orders' --source-column file --mode replace
+  wherry copy 'shop.db#*' 'export/{table}.parquet'
+  wherry copy in.csv out.parquet --type 'day=date:dd/MM/yyyy' --rename total=amount
+  cat orders.csv | wherry copy - - --select id,total --out-delimiter tab
+
+Exit status:
+  0  committed
+  1  failed, and no target changed: safe to run again
+  2  wrong call; nothing started
+  4  partly committed; --report says which targets)";
+
+/// Turns the options table into flags, and their values back into settings.
+class Flags {
+ public:
+  void add(CLI::App& app, const OptionList& options, const std::string& prefix,
+           const std::string& group, Settings& into) {
+    for (const Option* option : options) {
+      const std::string name = prefix + std::string(option->name);
+      // Formats may share a name. Each checks the value by its own declaration.
+      if (CLI::Option* earlier = app.get_option_no_throw(name)) {
+        earlier->description(
+            fmt::format("{}. {}: {}", earlier->get_description(), group, option->value));
+        continue;
+      }
+      std::string help(option->help);
+      if (!option->fallback.empty()) help += fmt::format(" (default: {})", option->fallback);
+      CLI::Option* flag = option->kind == Option::Kind::flag
+                              ? app.add_flag(name)->description(help)
+                              : app.add_option(name, CLI::callback_t(), help)
+                                    ->type_name(std::string(option->value));
+      flag->group(group)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+      flags_.push_back({flag, option, &into});
+    }
+  }
+
+  void add_side(CLI::App& app, Side side, const Registry& registry, Settings& into) {
+    const std::string title = side == Side::in ? "Source" : "Target";
+    add(app, {&option::kTable}, flag_prefix(side), title, into);
+    for (const auto& connector : registry) {
+      for (const OptionGroup& group : connector->options()) {
+        const bool general = group.title.starts_with("Any");
+        add(app, side == Side::in ? group.in : group.out, flag_prefix(side),
+            general ? title : fmt::format("{} ({})", title, group.title), into);
+      }
+    }
+  }
+
+  void collect() const {
+    for (const auto& [flag, option, into] : flags_) {
+      for (const std::string& value : flag->results()) into->emplace(option->name, value);
+    }
+  }
+
+ private:
+  std::vector<std::tuple<CLI::Option*, const Option*, Settings*>> flags_;
+};
+
+void refuse_extras(const CLI::App& app) {
+  const auto extras = app.remaining();
+  const auto extra =
+      std::ranges::find_if(extras, [](const std::string& word) { return word != "--"; });
+  if (extra == extras.end()) return;
+  std::vector<std::string> known;
+  for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
+  for (const CLI::App* command : app.get_subcommands({})) known.push_back(command->get_name());
+  const std::string word = extra->substr(0, extra->find('='));
+  if (!word.starts_with('-')) {
+    refuse("{} is {}{}", excerpt(word),
+           app.get_parent() == nullptr ? "not a command" : "one argument too many",
+           suggestion(word, known));
+  }
+  std::vector<std::string> sided;
+  for (const Side side : {Side::in, Side::out}) {
+    const std::string name =
+        flag_prefix(side) + word.substr(std::min(word.find_first_not_of('-'), word.size()));
+    if (std::ranges::count(known, name) > 0) sided.push_back(name);
+  }
+  refuse("{} is not an option{}", printable(word),
+         sided.empty() ? suggestion(word, known)
+                       : fmt::format("; did you mean {}?", fmt::join(sided, " or ")));
+}
+
+}  // namespace
+
+bool parse_arguments(int argc, char** argv, const Registry& registry, Call& call) {
+  CLI::App app(
+      "wherry copies tables between files and databases: exactly, all or nothing, and fast.",
+      "wherry");
+  app.set_version_flag("--version", "wherry " WHERRY_VERSION);
+  app.allow_extras()->require_subcommand(0, 1);
+  app.get_formatter()->column_width(36);
+  app.get_formatter()->enable_footer_formatting(false);
+
+  Flags flags;
+  Settings in;
+  Settings out;
+  std::vector<std::string> addresses;
+  const auto add_command = [&](Command command, const char* name, const char* help,
+                               const char* arguments) {
+    CLI::App* added =
+        app.add_subcommand(name, help)->callback([&call, command] { call.command = command; });
+    added->usage(fmt::format("Usage: wherry {} {}", name, arguments));
+    if (*arguments != '\0') added->add_option("addresses", addresses)->group("");
+    return added;
+  };
+
+  CLI::App* copy = add_command(Command::copy, "copy", "Copy rows from sources to a target",
+                               "SOURCE... TARGET [OPTIONS]");
+  copy->footer(kCopyExamples);
+  flags.add(*copy, option::for_copying(), "--", "OPTIONS", call.job.settings);
+  copy->add_option("--report", call.report_path, "Write the outcome as JSON, on failure too")
+      ->type_name("FILE");
+  copy->add_flag("-q,--quiet", call.quiet,
+                 "Show no progress and no summary; notes and errors still appear");
+
+  CLI::App* head = add_command(Command::head, "head", "Show the first rows as a typed table",
+                               "SOURCE... [OPTIONS]");
+  head->footer("Example:\n  wherry head 'shop.db#orders' -n 5");
+  head->add_option("-n,--rows", call.rows, "How many rows (default: 10)")
+      ->type_name("N")
+      ->check(CLI::NonNegativeNumber.description(""));
+
+  CLI::App* schema =
+      add_command(Command::schema, "schema", "Show the columns, with the types that all rows have",
+                  "SOURCE... [OPTIONS]");
+  schema->footer("Example:\n  wherry schema orders.csv --as sqlite");
+  schema->add_option("--as", call.dialect, "Print the table's definition for this system: sqlite")
+      ->type_name("DIALECT");
+
+  for (CLI::App* command : {head, schema})
+    flags.add(*command, option::for_reading(), "--", "OPTIONS", call.job.settings);
+  for (CLI::App* command : {copy, head, schema}) flags.add_side(*command, Side::in, registry, in);
+  flags.add_side(*copy, Side::out, registry, out);
+
+  add_command(Command::ls, "ls", "List the files in a folder, or the tables in a database",
+              "[ADDRESS]")
+      ->footer("Examples:\n  wherry ls shop.db\n  wherry ls 'logs/**/*.csv'");
+  add_command(Command::options, "options", "Print the reference of all options, in Markdown", "");
+  app.footer(kOverview);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return false;
+  } catch (const CLI::ParseError& error) {
+    refuse("{}", printable(error.what()));
+  }
+  refuse_extras(app);
+  if (app.get_subcommands().empty()) refuse("give a command\n\n{}", app.help());
+  refuse_extras(*app.get_subcommands().front());
+  flags.collect();
+
+  if (call.command == Command::copy) {
+    if (addresses.size() < 2) refuse("copy needs a source and a target; - is standard output");
+    call.job.to.push_back({addresses.back(), out});
+    addresses.pop_back();
+  }
+  if (call.command == Command::ls && addresses.empty()) addresses.emplace_back(".");
+  for (const std::string& address : addresses) call.job.from.push_back({address, in});
+  if (addresses.empty() && call.command != Command::options)
+    refuse("give a source; - is standard input");
+  return true;
+}
+
+}  // namespace wherry::cli

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/connector.h"
+
+namespace wherry::cli {
+
+/// What the command line asks for.
+struct Call {
+  enum class Command : std::uint8_t { copy, head, schema, ls, options };
+
+  Command command = Command::copy;
+  Job job{};
+  std::string report_path{};
+  bool quiet = false;
+  std::int64_t rows = 10;
+  std::string dialect{};
+};
+
+/// False if the call was for help or the version, which are then printed. Refuses a wrong call.
+bool parse_arguments(int argc, char** argv, const Registry& registry, Call& call);
+
+/// The page docs/options.md.
+std::string option_reference(const Registry& registry);
+
+}  // namespace wherry::cli

@@ -1,0 +1,150 @@
+#include "cli/commands.h"
+
+#include <ranges>
+
+#include <arrow/type_traits.h>
+#include <unistd.h>
+
+#include "cli/progress_bar.h"
+#include "cli/text_table.h"
+#include "core/text.h"
+#include "engine/engine.h"
+#include "values/type_names.h"
+#include "wherry/wherry.h"
+
+namespace wherry::cli {
+namespace {
+
+void tell(const std::string& line) { std::ignore = std::fputs((line + '\n').c_str(), stderr); }
+
+void tell_notes(const std::vector<std::string>& notes) {
+  constexpr std::size_t kMostShown = 12;
+  for (const std::string& note : notes | std::views::take(kMostShown)) tell("note: " + note);
+  if (notes.size() > kMostShown)
+    tell(fmt::format("note: and {} more, which --report lists", notes.size() - kMostShown));
+}
+
+void show_plan(const TableReport& table) {
+  fmt::print("{} -> {}\n", table.source, table.target);
+  for (const std::string& line : table.detected) fmt::print("detected: {}\n", line);
+  TextTable columns;
+  columns.add_row({"source", "type", "target", "type"});
+  columns.add_rule();
+  for (const ColumnRoute& column : table.columns) {
+    columns.add_row(
+        {column.source_name, column.source_type, column.target_name, column.target_type});
+  }
+  fmt::print("\n{}\n", columns.render());
+  for (const std::string& action : table.actions) {
+    for (const auto line : std::views::split(action, '\n'))
+      fmt::print("{}\n", printable({line.begin(), line.end()}));
+  }
+}
+
+std::string summary(const TableReport& table) {
+  const Counts& counts = table.counts;
+  std::string line = fmt::format("{} written to {} in {:.2f} s",
+                                 counted(counts.rows_written, "row"), table.target, table.seconds);
+  if (counts.rows_skipped > 0)
+    line += fmt::format(", {} skipped", fmt::group_digits(counts.rows_skipped));
+  if (counts.rows_rejected > 0)
+    line += fmt::format(", {} rejected", fmt::group_digits(counts.rows_rejected));
+  return line;
+}
+
+void show_heading(const std::vector<Preview>& all, const Preview& table) {
+  if (all.size() > 1)
+    fmt::print("{}{}\n", &table == all.data() ? "" : "\n", printable(table.table));
+}
+
+}  // namespace
+
+Report copy(const Call& call, Control& control) {
+  Report report;
+  {
+    ProgressBar bar;
+    // Rows that go to the same terminal would be mixed up with the bar.
+    const bool shares_terminal = call.job.to[0].at == "-" && ::isatty(STDOUT_FILENO) != 0;
+    if (!call.quiet && !shares_terminal && ::isatty(STDERR_FILENO) != 0) {
+      control.on_progress = [&](const Progress& progress) { bar.update(progress); };
+    }
+    report = wherry::copy(call.job, control);
+    control.on_progress = nullptr;
+  }
+  for (const TableReport& table : report.tables) {
+    if (table.status == Status::planned) show_plan(table);
+    tell_notes(table.notes);
+    if (table.status == Status::committed && (!call.quiet || table.counts.rows_rejected > 0))
+      tell(summary(table));
+  }
+  if (report.status == Status::planned && !call.quiet) tell("dry run: nothing was changed");
+  return report;
+}
+
+void head(const Call& call, const Registry& registry, const Control& control) {
+  constexpr std::size_t kWidestOnTerminal = 40;
+  const auto previews = preview(call.job, call.rows, registry, control);
+  for (const Preview& table : previews) {
+    TextTable text(::isatty(STDOUT_FILENO) != 0 ? kWidestOnTerminal : std::string::npos);
+    std::vector<std::string> types;
+    for (const Column& column : table.columns) {
+      if (arrow::is_numeric(column.type.id()) || arrow::is_decimal(column.type.id()))
+        text.align_right(types.size());
+      types.push_back(type_name(column.type));
+    }
+    text.add_row(names_of(table.columns));
+    text.add_row(types);
+    text.add_rule();
+    for (const auto& row : table.rows) {
+      std::vector<std::string> cells;
+      for (const auto& cell : row) {
+        const bool unclear = cell && (cell->empty() || cell == "NULL" || trim(*cell) != *cell);
+        cells.push_back(unclear ? '"' + *cell + '"' : cell.value_or("NULL"));
+      }
+      text.add_row(cells);
+    }
+    show_heading(previews, table);
+    fmt::print("{}", text.render());
+    std::ignore = std::fflush(stdout);
+    for (const std::string& line : table.detected) tell("detected: " + line);
+    tell_notes(table.notes);
+  }
+}
+
+void schema(const Call& call, const Registry& registry, const Control& control) {
+  const auto previews = preview(call.job, std::nullopt, registry, control);
+  for (const Preview& table : previews) {
+    if (call.dialect.empty()) {
+      TextTable text;
+      for (const Column& column : table.columns) {
+        text.add_row(
+            {column.name, type_name(column.type),
+             fmt::format("{}{}", column.key > 0 ? "key " : "", column.nullable ? "" : "not null")});
+      }
+      show_heading(previews, table);
+      fmt::print("{}", text.render());
+    } else {
+      const std::string definition = define(table, call.dialect, registry);
+      const bool on_terminal = ::isatty(STDOUT_FILENO) != 0;
+      for (const auto part : std::views::split(definition, '\n')) {
+        const std::string line(part.begin(), part.end());
+        fmt::print("{}\n", on_terminal ? printable(line) : line);
+      }
+    }
+    tell_notes(table.notes);
+  }
+}
+
+void ls(const Call& call, const Registry& registry, const Control& control) {
+  TextTable text;
+  text.align_right(2);
+  for (const Endpoint& endpoint : call.job.from) {
+    for (const Entry& entry : list(endpoint, registry, control)) {
+      text.add_row({entry.name, entry.kind,
+                    entry.bytes ? human_bytes(static_cast<double>(*entry.bytes)) : ""});
+    }
+  }
+  fmt::print("{}", text.render());
+}
+
+}  // namespace wherry::cli

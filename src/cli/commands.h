@@ -1,0 +1,14 @@
+#pragma once
+
+#include "cli/arguments.h"
+#include "wherry/report.h"
+
+// Data goes to standard output, and everything else to standard error.
+namespace wherry::cli {
+
+Report copy(const Call& call, Control& control);
+void head(const Call& call, const Registry& registry, const Control& control);
+void schema(const Call& call, const Registry& registry, const Control& control);
+void ls(const Call& call, const Registry& registry, const Control& control);
+
+}  // namespace wherry::cli

@@ -1,0 +1,111 @@
+#include <csignal>
+#include <cstdio>
+#include <filesystem>
+
+#include "cli/commands.h"
+#include "connectors/registry.h"
+#include "core/text.h"
+#include "storage/store.h"
+
+namespace wherry::cli {
+namespace {
+
+Control control;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables): for the handler.
+
+void handle_signals() {
+  // The first signal stops the job cleanly. A second one kills it, which is safe too.
+  struct sigaction action{};
+  action.sa_handler = [](int /*signal*/) { control.cancel = true; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction inherited{};
+    ::sigaction(signal, nullptr, &inherited);
+    if (inherited.sa_handler != SIG_IGN) ::sigaction(signal, &action, nullptr);  // As under nohup.
+  }
+  // These become errors of the write that caused them, so that the run is undone and reported.
+  for (const int signal : {SIGPIPE, SIGXFSZ}) std::ignore = std::signal(signal, SIG_IGN);
+}
+
+int exit_status(Status status) {
+  switch (status) {
+    case Status::committed:
+    case Status::planned: return 0;
+    case Status::invalid: return 2;
+    case Status::partial: return 4;
+    case Status::failed: break;
+  }
+  return 1;
+}
+
+/// Opened before the job starts, so that a report which cannot be written stops nothing halfway.
+std::shared_ptr<Output> open_report(const Call& call, Context& context) {
+  if (call.report_path.empty()) return nullptr;
+  const auto resolved = [](const std::string& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+  };
+  std::vector<Endpoint> others = call.job.from;
+  others.insert(others.end(), call.job.to.begin(), call.job.to.end());
+  if (const auto rejects = call.job.settings.find("rejects"); rejects != call.job.settings.end())
+    others.push_back({rejects->second});
+  for (const Endpoint& other : others) {
+    const bool read_from_pipe = other.at == "-" && &other < &others[call.job.from.size()];
+    if (!read_from_pipe &&
+        resolved(Address::parse(other.at).location) == resolved(call.report_path)) {
+      refuse("--report {} is also the source, the target or the rejects",
+             printable(call.report_path));
+    }
+  }
+  const auto store = store_for({call.report_path}, context);
+  store->existing(call.report_path);
+  return store->create(call.report_path);
+}
+
+Report run(const Call& call, const Registry& registry) {
+  switch (call.command) {
+    case Call::Command::copy: return copy(call, control);
+    case Call::Command::head: head(call, registry, control); break;
+    case Call::Command::schema: schema(call, registry, control); break;
+    case Call::Command::ls: ls(call, registry, control); break;
+    case Call::Command::options: fmt::print("{}", option_reference(registry)); break;
+  }
+  if (std::fflush(stdout) != 0) fail_with_errno("write", "standard output");
+  return {.status = Status::committed};
+}
+
+void complain(std::string_view message) {
+  std::ignore = std::fputs(fmt::format("wherry: {}\n", message).c_str(), stderr);
+}
+
+int main(int argc, char** argv) {
+  handle_signals();
+  const Control never_cancelled;
+  Context context(never_cancelled);
+  Call call;
+  Report report;
+  std::shared_ptr<Output> report_file;
+  try {
+    if (!parse_arguments(argc, argv, builtin_connectors(), call)) return 0;
+    report_file = open_report(call, context);
+    report = run(call, builtin_connectors());
+  } catch (const std::exception& failure) {
+    const auto* error = dynamic_cast<const Error*>(&failure);
+    report.status =
+        error != nullptr && error->kind() == Error::Kind::usage ? Status::invalid : Status::failed;
+    report.error = failure.what();
+  }
+  if (!report.error.empty()) complain(report.error);
+  if (!report_file) return exit_status(report.status);
+  try {
+    report_file->append(to_json(report));
+    report_file->prepare();
+    report_file->commit();
+  } catch (const std::exception& failure) {
+    complain(failure.what());  // The status stays that of the job: it says what became of the data.
+  }
+  return exit_status(report.status);
+}
+
+}  // namespace
+}  // namespace wherry::cli
+
+int main(int argc, char** argv) { return wherry::cli::main(argc, argv); }

@@ -1,0 +1,107 @@
+#include "connectors/files/files.h"
+
+#include <algorithm>
+
+#include "connectors/files/file_kind.h"
+#include "connectors/files/file_sink.h"
+#include "connectors/files/partition_path.h"
+#include "core/text.h"
+#include "storage/store.h"
+
+namespace wherry::files {
+namespace {
+
+class FileConnector final : public Connector {
+ public:
+  explicit FileConnector(std::vector<Format> formats) : formats_(std::move(formats)) {}
+
+  [[nodiscard]] bool handles(const Place& /*place*/) const override { return true; }
+  [[nodiscard]] bool names_tables(const Place& /*place*/) const override { return false; }
+
+  [[nodiscard]] std::vector<OptionGroup> options() const override {
+    std::vector<OptionGroup> groups{{"Any file", {&kFormat}, {&kFormat}}};
+    for (const Format& format : formats_) {
+      OptionGroup group{std::string(format.name), options_of(format, Side::in),
+                        options_of(format, Side::out)};
+      if (group.in == groups.back().in && group.out == groups.back().out) {
+        groups.back().title += ", " + group.title;
+      } else {
+        groups.push_back(std::move(group));
+      }
+    }
+    return groups;
+  }
+
+  std::optional<std::vector<std::string>> tables(const Place& /*place*/,
+                                                 Context& /*context*/) const override {
+    return std::nullopt;
+  }
+
+  std::vector<Entry> list(const Place& place, Context& context) const override {
+    return store_for(place.address, context)->list(place.address.location);
+  }
+
+  std::vector<NamedSource> sources(const Place& place, Context& context) const override {
+    constexpr std::size_t kSampledFiles = 8;
+    const std::string& location = place.address.location;
+    const auto inputs = store_for(place.address, context)->find(location);
+    refuse_part(place);
+    const bool by_name =
+        inputs.size() == 1 && (inputs[0]->name() == printable(location) || !inputs[0]->size());
+    if (by_name) {
+      std::vector<NamedSource> one;
+      one.push_back(
+          {inputs[0]->name(), FileKind::require(location, place.settings, Side::in, formats_)
+                                  .read(inputs[0], context)});
+      return one;
+    }
+
+    std::vector<NamedSource> sources;
+    const Source* first = nullptr;
+    const std::size_t stride = (inputs.size() + kSampledFiles - 1) / kSampledFiles;
+    for (const auto& input : inputs) {
+      context.stop_if_cancelled();
+      const bool sample = first == nullptr || sources.size() % stride == 0;
+      NamedSource& named = sources.emplace_back(input->name());
+      const auto kind = FileKind::of(input->name(), place.settings, Side::in, formats_);
+      if (!kind) continue;
+      auto source = kind->read(input, context, first, sample);
+      const Schema columns = source->schema();
+      if (first == nullptr && !columns.empty()) first = source.get();
+      named.source = with_constants(
+          std::move(source), partition_values(location, input->name(), columns), context.zone());
+    }
+    if (std::ranges::all_of(sources, [](const NamedSource& named) { return !named.source; })) {
+      FileKind::require(inputs[0]->name(), place.settings, Side::in, formats_);
+    }
+    return sources;
+  }
+
+  std::unique_ptr<Sink> sink(const Place& place, Mode mode, Context& context) const override {
+    auto store = store_for(place.address, context);
+    refuse_part(place);
+    const std::string& path = place.address.location;
+    store->existing(path);  // A folder is better refused as a folder than for having no extension.
+    FileKind kind = FileKind::require(path, place.settings, Side::out, formats_);
+    return make_file_sink(std::move(store), path, std::move(kind), place.settings, mode, context);
+  }
+
+ private:
+  static void refuse_part(const Place& place) {
+    if (place.address.part.empty()) return;
+    refuse(
+        "{} is a file of one table, so it has no {}; a SQLite database is named .db, .sqlite or "
+        ".sqlite3",
+        printable(place.address.location), excerpt('#' + place.address.part));
+  }
+
+  std::vector<Format> formats_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Connector> connector(std::vector<Format> formats) {
+  return std::make_shared<FileConnector>(std::move(formats));
+}
+
+}  // namespace wherry::files

@@ -1,0 +1,159 @@
+#include "connectors/sqlite/source.h"
+
+#include <algorithm>
+
+#include "connectors/sqlite/fetched_rows.h"
+#include "core/text.h"
+#include "values/json_printer.h"
+
+namespace wherry::sqlite {
+namespace {
+
+class TableSource final : public Source {
+ public:
+  TableSource(std::shared_ptr<Database> database, const Address& address, const Zone& zone)
+      : database_(std::move(database)), name_(address.shown()), zone_(zone) {
+    database_->require_file();
+    auto table = database_->describe(address.part);
+    if (!table) {
+      std::vector<std::string> names;
+      for (const auto& [name, kind] : database_->names_and_kinds()) names.push_back(name);
+      const std::string hint = suggestion(address.part, names);
+      fail("{} has no table {}{}", database_->name(), excerpt(address.part),
+           hint.empty() ? "; wherry ls lists those that it has" : hint);
+    }
+    table_ = *std::move(table);
+    read_from_ = table_.name;
+    for (const sql::TableColumn& column : table_.columns)
+      declared_.push_back(type_declared_as(column.declared_type));
+    contents_.resize(declared_.size());
+
+    const Statement all = database_->prepare(dialect_.select(read_from_, schema()));
+    const FetchedRows sample(*database_, all.get(), declared_.size(), 256 * kKiB);
+    for (std::size_t i = 0; i < declared_.size(); ++i)
+      contents_[i] = sample.contents(i, declared_[i], zone_);
+    seen_everything_ = sample.is_last();
+  }
+
+  [[nodiscard]] SourceTraits traits() const override { return {}; }
+
+  [[nodiscard]] Schema schema() const override {
+    // SQLite lets most keys hold NULL. One that does is no key to any other database.
+    const auto holds_null = [&](const sql::TableColumn& column) {
+      return column.key > 0 && (contents_[&column - table_.columns.data()].kinds & 1) != 0;
+    };
+    const bool keyed = std::ranges::none_of(table_.columns, holds_null);
+    Schema columns;
+    for (const sql::TableColumn& column : table_.columns) {
+      const std::size_t i = columns.size();
+      columns.push_back({.name = column.name,
+                         .type = contents_[i].type(declared_[i]),
+                         .source_type = column.declared_type,
+                         .nullable = !column.not_null,
+                         .key = keyed ? column.key : 0,
+                         .guessed = !seen_everything_});
+    }
+    return columns;
+  }
+
+  Schema start(const ReadPlan& plan) override {
+    plan_ = plan;
+    const Schema all = schema();
+    delivered_.clear();
+    for (const ColumnRequest& request : plan.columns) delivered_.push_back(all[request.column]);
+    names_ = std::make_shared<std::vector<std::string>>(names_of(delivered_));
+    statement_.reset();
+    rows_fetched_ = 0;
+    done_ = false;
+    const bool overwritten = table_.is_view ? !database_->targets.empty()
+                                            : database_->targets.contains(to_lower(table_.name));
+    if (overwritten && read_from_ == table_.name) set_aside(all);
+    return delivered_;
+  }
+
+  std::optional<Split> next_split() override {
+    if (done_) return std::nullopt;
+    const auto lock = database_->lock();
+    if (!statement_) statement_ = database_->prepare(dialect_.select(read_from_, delivered_));
+    auto rows =
+        std::make_shared<FetchedRows>(*database_, statement_.get(), delivered_.size(), kMiB);
+    done_ = rows->is_last();
+    Split split{.name = name_,
+                .bytes = rows->bytes(),
+                .first_position = rows_fetched_ + 1,
+                .payload = rows};
+    rows_fetched_ += rows->rows();
+    return split;
+  }
+
+  std::unique_ptr<Reader> open(const Split& split) override {
+    const auto& rows = *std::static_pointer_cast<const FetchedRows>(split.payload);
+    Batch batch{.rows = rows.rows(), .source_bytes = rows.bytes()};
+    if (plan_.survey) return survey(rows, std::move(batch));
+    std::vector<Array> shown;
+    for (const Column& column : delivered_) {
+      const auto array = rows.to_array(batch.columns.size(), column.type, zone_);
+      if (!array) throw GuessBroken();
+      if (column.type.id() == arrow::Type::STRING) check_utf8(**array, column.name, batch.faults);
+      batch.columns.push_back(*array);
+      shown.push_back(column.type.logical == Logical::mixed ? without_tags(*array) : *array);
+    }
+    batch.origin = std::make_shared<JsonOrigin>(names_, std::move(shown), 0, zone_);
+    return std::make_unique<OneBatchReader>(std::move(batch));
+  }
+
+  void finish() override {
+    statement_.reset();
+    seen_everything_ |= plan_.survey;
+  }
+
+ private:
+  std::unique_ptr<Reader> survey(const FetchedRows& rows, Batch batch) {
+    std::vector<Contents> found;
+    found.reserve(plan_.columns.size());
+    for (const ColumnRequest& request : plan_.columns)
+      found.push_back(rows.contents(found.size(), declared_[request.column], zone_));
+    return std::make_unique<OneBatchReader>(std::move(batch), [this, found] {
+      for (std::size_t i = 0; i < found.size(); ++i)
+        contents_[plan_.columns[i].column].merge(found[i]);
+    });
+  }
+
+  /// The target is about to change what this source reads, so it reads from a private copy.
+  void set_aside(const Schema& all) {
+    const std::string copy = fmt::format("wherry copy {}", fmt::ptr(this));
+    database_->execute("DROP TABLE IF EXISTS temp." + dialect_.quote(copy));
+    database_->execute(
+        fmt::format("CREATE TEMP TABLE {} ({})", dialect_.quote(copy), dialect_.column_list(all)));
+    database_->execute(
+        fmt::format("INSERT INTO {} {}", dialect_.quote(copy), dialect_.select(table_.name, all)));
+    read_from_ = copy;
+  }
+
+  std::shared_ptr<Database> database_;
+  std::string name_;
+  const Zone& zone_;
+  Dialect dialect_;
+  sql::Table table_;
+  std::string read_from_;
+  std::vector<std::optional<ValueType>> declared_;
+  std::vector<Contents> contents_;
+  bool seen_everything_ = false;
+
+  // Of the current pass.
+  ReadPlan plan_;
+  Schema delivered_;
+  JsonOrigin::Names names_;
+  Statement statement_;
+  std::int64_t rows_fetched_ = 0;
+  bool done_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_source(std::shared_ptr<Database> database, const Address& table,
+                                    const Zone& zone) {
+  return std::make_unique<TableSource>(std::move(database), table, zone);
+}
+
+}  // namespace wherry::sqlite

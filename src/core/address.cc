@@ -1,0 +1,59 @@
+#include "core/address.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace wherry {
+
+Address Address::parse(std::string_view text) {
+  constexpr auto kNowhere = std::string_view::npos;
+  if (text.empty()) refuse("an address is empty");
+  std::error_code ignored;
+  if (std::filesystem::exists(text, ignored)) return {std::string(text)};
+
+  // A `#` in the name of a folder or database that exists does not start the part.
+  std::size_t mark = text.find('#');
+  for (std::size_t at = mark; at != kNowhere; at = text.find('#', at + 1)) {
+    if (std::filesystem::is_regular_file(text.substr(0, at), ignored)) {
+      mark = at;
+      break;
+    }
+    const std::size_t slash = text.find('/', at);
+    if (slash != kNowhere && std::filesystem::is_directory(text.substr(0, slash), ignored)) {
+      mark = text.find('#', slash);
+    }
+  }
+  if (mark == kNowhere) return {std::string(text)};
+  return {std::string(text.substr(0, mark)), std::string(text.substr(mark + 1))};
+}
+
+std::string Address::scheme() const {
+  const std::size_t end = location.find("://");
+  if (end == std::string::npos) return "";
+  const std::string name = to_lower(std::string_view(location).substr(0, end));
+  const auto allowed = [](char c) { return is_letter(c) || is_digit(c) || c == '+'; };
+  return std::ranges::all_of(name, allowed) ? name : "";
+}
+
+std::string Address::shown() const {
+  std::string text = part.empty() ? location : location + '#' + part;
+  if (const std::string name = scheme(); !name.empty()) {
+    // A password may hold any character, so all up to the last `@` is taken for one.
+    const std::size_t colon = text.find(':', name.size() + 3);
+    const std::size_t at = text.rfind('@');
+    if (at != std::string::npos && colon < at) text.erase(colon, at - colon);
+    if (const std::size_t query = text.find('?'); query < text.find('#')) {
+      text.erase(query, text.find('#') - query);
+    }
+  }
+  return printable(text);
+}
+
+std::string extension_of(std::string_view path) {
+  return to_lower(std::filesystem::path(path).extension().string());
+}
+
+}  // namespace wherry

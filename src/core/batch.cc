@@ -1,0 +1,63 @@
+#include "core/batch.h"
+
+#include <arrow/array/concatenate.h>
+#include <arrow/array/util.h>
+#include <arrow/util/byte_size.h>
+
+#include "core/error.h"
+
+namespace wherry {
+namespace {
+
+struct Run {
+  std::int64_t begin;
+  std::int64_t length;
+};
+
+// Slices joined together work for every Arrow type, which the `take` kernel does not.
+Array take_runs(const Array& column, const std::vector<Run>& runs) {
+  if (runs.size() == 1) return column->Slice(runs[0].begin, runs[0].length);
+  if (runs.empty()) return column->Slice(0, 0);
+  const auto whole = arrow::MakeArray(column);
+  arrow::ArrayVector slices;
+  for (const Run& run : runs) slices.push_back(whole->Slice(run.begin, run.length));
+  return check(arrow::Concatenate(slices))->data();
+}
+
+}  // namespace
+
+Batch Batch::take(const std::vector<std::int32_t>& kept) const {
+  Batch taken{.rows = std::ssize(kept), .origin = origin};
+  std::vector<Run> runs;
+  for (const std::int32_t row : kept) {
+    taken.origin_rows.push_back(origin_rows.empty() ? row : origin_rows[row]);
+    if (runs.empty() || runs.back().begin + runs.back().length != row) runs.push_back({row, 0});
+    ++runs.back().length;
+  }
+  for (const Array& column : columns) taken.columns.push_back(take_runs(column, runs));
+  return taken;
+}
+
+BadRow Batch::bad_row(const Fault& fault) const {
+  const std::int64_t row = origin_rows.empty() ? fault.row : origin_rows[fault.row];
+  return {origin->position(row), fault.column, fault.reason, origin->record(row)};
+}
+
+std::int64_t Batch::memory_bytes() const {
+  // The bookkeeping counts too, or a stream of one-row batches would seem to take no room.
+  constexpr std::int64_t kPerArray = 512;
+  std::int64_t bytes = 0;
+  for (const Array& column : columns) {
+    if (arrow::is_primitive(column->type->id())) {
+      bytes += column->length * column->type->bit_width() / 8;
+    } else {
+      // A slice shares its buffers with its neighbours, so only its own part of them counts.
+      const auto own = arrow::util::ReferencedBufferSize(*column);
+      bytes += own.ok() ? *own : arrow::util::TotalBufferSize(*column);
+    }
+    bytes += kPerArray;
+  }
+  return bytes;
+}
+
+}  // namespace wherry

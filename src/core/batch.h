@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <arrow/array/data.h>
+
+namespace wherry {
+
+using Array = std::shared_ptr<arrow::ArrayData>;
+
+/// Where the rows of a batch came from. It is asked only about bad rows, so it may be slow.
+class Origin {
+ public:
+  virtual ~Origin() = default;
+  /// The line or row on which the row starts, counted from 0 at the start of its split.
+  [[nodiscard]] virtual std::int64_t position(std::int64_t row) const = 0;
+  /// The row as the source holds it, or as JSON where the raw bytes are gone.
+  [[nodiscard]] virtual std::string record(std::int64_t row) const = 0;
+};
+
+/// Why one row of a batch cannot go on.
+struct Fault {
+  std::int64_t row = 0;
+  std::string column;  ///< Empty if the row as a whole is at fault.
+  std::string reason;  ///< Names the value, and the option that helps if there is one.
+};
+
+using Faults = std::vector<Fault>;
+
+/// A fault that has left its batch.
+struct BadRow {
+  std::int64_t position = 0;
+  std::string column;
+  std::string reason;
+  std::string record;
+};
+
+/// Some rows, column by column, that remember where they came from.
+struct Batch {
+  std::int64_t rows = 0;
+  std::vector<Array> columns{};
+  std::shared_ptr<const Origin> origin{};
+  /// For each row, its number in `origin`. Empty until rows are taken out.
+  std::vector<std::int32_t> origin_rows{};
+  /// Each stage adds the rows that it refuses, and the engine takes them out before the write.
+  Faults faults{};
+  /// How much of the source these rows took up, for the report and the progress bar.
+  std::int64_t source_bytes = 0;
+
+  [[nodiscard]] Batch take(const std::vector<std::int32_t>& kept) const;
+  [[nodiscard]] BadRow bad_row(const Fault& fault) const;
+  [[nodiscard]] std::int64_t memory_bytes() const;
+};
+
+}  // namespace wherry

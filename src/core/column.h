@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <arrow/type.h>
+
+namespace wherry {
+
+class Evidence;
+
+using ArrowType = std::shared_ptr<arrow::DataType>;
+
+/// What a column's values mean, where the Arrow type does not say.
+enum class Logical : std::uint8_t {
+  plain,
+  json,   ///< Text that holds a JSON value.
+  mixed,  ///< Text or bytes whose first byte is a `MixedTag`.
+};
+
+/// The type that one value of a mixed column had in its source.
+enum class MixedTag : char { integer = 'i', real = 'r', text = 't', bytes = 'b' };
+
+struct ValueType {
+  ArrowType arrow;
+  Logical logical = Logical::plain;
+
+  [[nodiscard]] arrow::Type::type id() const { return arrow->id(); }
+  bool operator==(const ValueType& other) const {
+    return logical == other.logical && arrow->Equals(*other.arrow);
+  }
+};
+
+struct Column {
+  std::string name;
+  ValueType type;
+  std::string source_type{};  ///< The source's own name for the type, if it has one.
+  bool nullable = true;
+  int key = 0;  ///< The place in the primary key, from 1; 0 outside it.
+
+  /// The type comes from a sample, and a later value may break it.
+  bool guessed = false;
+  /// Set if the source holds this column as untyped text: what has been seen of its values.
+  std::shared_ptr<const Evidence> evidence{};
+  /// Why values that look typed were left as text, and the option that settles it.
+  std::string doubt{};
+};
+
+using Schema = std::vector<Column>;
+
+std::vector<std::string> names_of(const Schema& schema);
+
+std::shared_ptr<arrow::Schema> to_arrow(const Schema& schema);
+Schema from_arrow(const arrow::Schema& schema);
+
+/// Gives the array the type that it has under `from_arrow`, or under `to_arrow`.
+std::shared_ptr<arrow::ArrayData> with_type(std::shared_ptr<arrow::ArrayData> array,
+                                            const ArrowType& type);
+
+}  // namespace wherry

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/address.h"
+#include "core/context.h"
+#include "core/contract.h"
+#include "core/options.h"
+
+namespace wherry {
+
+enum class Side : std::uint8_t { in, out };
+
+constexpr const char* flag_prefix(Side side) { return side == Side::in ? "--in-" : "--out-"; }
+
+enum class Mode : std::uint8_t { create, append, replace };
+
+/// An endpoint whose address has been taken apart.
+struct Place {
+  Address address;
+  Settings settings{};
+};
+
+/// A source, and the file or table that its rows are said to come from.
+struct NamedSource {
+  std::string name;
+  std::unique_ptr<Source> source;  ///< Null for a file of a folder that was passed over.
+};
+
+/// A line of `wherry ls`.
+struct Entry {
+  std::string name;
+  std::string kind;
+  std::optional<std::int64_t> bytes{};
+};
+
+struct OptionGroup {
+  std::string title;
+  OptionList in;
+  OptionList out;
+};
+
+/// A kind of place that holds tables. It checks the settings that it is given.
+class Connector {
+ public:
+  virtual ~Connector() = default;
+
+  [[nodiscard]] virtual bool handles(const Place& place) const = 0;
+  [[nodiscard]] virtual std::vector<OptionGroup> options() const = 0;
+
+  /// The names that can stand after `#`; nothing for a place that is one table by nature.
+  virtual std::optional<std::vector<std::string>> tables(const Place& place,
+                                                         Context& context) const = 0;
+  /// Whether a target here holds many tables, each under a name.
+  [[nodiscard]] virtual bool names_tables(const Place& place) const = 0;
+  virtual std::vector<Entry> list(const Place& place, Context& context) const = 0;
+
+  /// One source for each file or table that the place stands for.
+  virtual std::vector<NamedSource> sources(const Place& place, Context& context) const = 0;
+  virtual std::unique_ptr<Sink> sink(const Place& place, Mode mode, Context& context) const = 0;
+
+  /// The definition of a table with these columns, if `dialect` is this connector's.
+  [[nodiscard]] virtual std::optional<std::string> define(std::string_view /*dialect*/,
+                                                          const std::string& /*table*/,
+                                                          const Schema& /*columns*/) const {
+    return std::nullopt;
+  }
+};
+
+/// The first connector that handles a place gets it.
+using Registry = std::vector<std::shared_ptr<const Connector>>;
+
+/// The message for a `create` into a target that already holds rows.
+[[noreturn]] inline void fail_not_empty(std::string_view target) {
+  fail("{} already holds rows; use --mode append to add to them, or --mode replace", target);
+}
+
+}  // namespace wherry

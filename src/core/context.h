@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "core/error.h"
+#include "core/zone.h"
+#include "wherry/control.h"
+
+namespace wherry {
+
+/// What the parts of one run share. It outlives every source and sink.
+class Context {
+ public:
+  explicit Context(const Control& control, std::string zone = "UTC")
+      : control_(control), zone_(std::move(zone)) {}
+
+  [[nodiscard]] const Control& control() const { return control_; }
+  [[nodiscard]] const Zone& zone() const { return zone_; }
+
+  void stop_if_cancelled() const {
+    if (control_.cancel) throw Error(Error::Kind::cancelled, "interrupted");
+  }
+
+  /// One `T` for each key while anyone holds it, such as the connection to a database that is both
+  /// source and target. For use while planning, on one thread.
+  template <class T, class... Args>
+  std::shared_ptr<T> shared(const std::string& key, Args&&... args) {
+    auto held = std::static_pointer_cast<T>(shared_[key].lock());
+    if (!held) shared_[key] = held = std::make_shared<T>(std::forward<Args>(args)...);
+    return held;
+  }
+
+ private:
+  const Control& control_;
+  Zone zone_;
+  std::map<std::string, std::weak_ptr<void>> shared_;
+};
+
+}  // namespace wherry

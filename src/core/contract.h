@@ -1,0 +1,187 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/batch.h"
+#include "core/column.h"
+#include "core/split.h"
+
+// All that a connector has to implement. Any method may throw `Error`. The engine owns threads,
+// order, memory, rejects and retries; docs/architecture.md shows how the calls follow one another.
+namespace wherry {
+
+/// Thrown by a reader or writer at a value that does not fit a guessed type. The engine discards
+/// what was staged, has the guess mended, and runs again.
+struct GuessBroken : std::exception {
+  GuessBroken() = default;
+  explicit GuessBroken(std::function<void()> how) : mend(std::move(how)) {}
+  /// A sink says how. Without this the guess was the source's, and a survey mends it.
+  std::function<void()> mend;
+};
+
+/// Thrown by a reader that cannot go on, since it cannot tell where the next row starts.
+struct BrokenInput : std::runtime_error {
+  BrokenInput(std::int64_t at, const std::string& why) : std::runtime_error(why), position(at) {}
+  std::int64_t position;  ///< As in `Origin::position`.
+};
+
+// ---- Reading ----
+
+struct ColumnRequest {
+  std::size_t column = 0;
+  /// What untyped text should be parsed as. A source whose values have types ignores the rest.
+  std::optional<ValueType> type{};
+  std::string pattern{};
+  /// Stands in for the source's own evidence, where several sources make up one column.
+  std::shared_ptr<const Evidence> evidence{};
+
+  bool operator==(const ColumnRequest&) const = default;
+};
+
+struct ReadPlan {
+  std::vector<ColumnRequest> columns;  ///< A column may be asked for more than once.
+  std::int64_t split_bytes = 0;        ///< The size of split that suits the sinks and the memory.
+  bool survey = false;                 ///< Only settle the guessed types: batches need no columns.
+  bool may_repeat = false;  ///< Another pass may follow even if the source guesses nothing.
+};
+
+/// Reads one split, on one thread.
+class Reader {
+ public:
+  virtual ~Reader() = default;
+  /// Where the reader took its first record to begin, if `Split::lead` did not say.
+  [[nodiscard]] virtual std::int64_t lead() const { return 0; }
+  virtual std::optional<Batch> next() = 0;
+  /// Called after the last batch.
+  virtual SplitEnd end() = 0;
+};
+
+/// The reader of a split that is one batch, made already.
+class OneBatchReader final : public Reader {
+ public:
+  explicit OneBatchReader(Batch batch, std::function<void()> confirm = {})
+      : end_{.positions = batch.rows, .confirm = std::move(confirm)}, batch_(std::move(batch)) {}
+  std::optional<Batch> next() override { return std::exchange(batch_, std::nullopt); }
+  SplitEnd end() override { return end_; }
+
+ private:
+  SplitEnd end_;
+  std::optional<Batch> batch_;
+};
+
+struct SourceTraits {
+  bool named_columns = true;  ///< If not, columns meet an existing target's by position.
+  std::int64_t total_bytes = 0;
+  std::vector<std::string> detected{};
+  std::vector<std::string> notes{};
+};
+
+class Source {
+ public:
+  virtual ~Source() = default;
+  [[nodiscard]] virtual SourceTraits traits() const = 0;
+  /// The columns as far as they are known: after a survey, none is guessed.
+  [[nodiscard]] virtual Schema schema() const = 0;
+  /// Begins a pass from the first row, and returns the columns that its batches will have.
+  virtual Schema start(const ReadPlan& plan) = 0;
+  /// Called by one thread at a time.
+  virtual std::optional<Split> next_split() = 0;
+  /// Called by many threads at once, and maybe twice for one split.
+  virtual std::unique_ptr<Reader> open(const Split& split) = 0;
+  /// Ends a pass that succeeded. Fails if what was read turns out not to be one state of the data.
+  virtual void finish() {}
+};
+
+// ---- Writing ----
+
+/// Rows that a writer has made ready for its sink, which alone knows what is inside.
+struct Piece {
+  virtual ~Piece() = default;
+  std::int64_t rows = 0;
+  std::int64_t memory_bytes = 0;
+};
+
+/// Encodes the batches of some neighbouring splits, on one thread. Its work may be thrown away, so
+/// it changes nothing outside itself.
+class Writer {
+ public:
+  virtual ~Writer() = default;
+  /// Adds a fault for each row that the target cannot hold. Those rows do not reach `write`.
+  virtual void screen(const Batch& /*batch*/, Faults& /*faults*/) {}
+  /// Returns a piece whenever enough rows have come together.
+  virtual std::unique_ptr<Piece> write(const Batch& batch) = 0;
+  /// Returns what is left, if anything.
+  virtual std::unique_ptr<Piece> flush() { return nullptr; }
+};
+
+enum class Ordering : std::uint8_t {
+  ordered,   ///< `stage` gets one piece at a time, in source order.
+  parallel,  ///< `stage` is called by many threads at once.
+  by_key,    ///< As `parallel`, but rows with one key come one piece at a time, in source order.
+};
+
+struct SinkTraits {
+  Ordering ordering = Ordering::ordered;
+  bool undoable = true;       ///< Nobody sees a staged row before the commit.
+  bool keeps_text = false;    ///< Untyped text should arrive as it was written.
+  bool holds_mixed = false;   ///< Takes `Logical::mixed` columns with their tags.
+  bool guesses = false;       ///< Its writers may throw `GuessBroken`.
+  bool large_pieces = false;  ///< The result is better if a writer gets as many rows as fit.
+  bool traces_rows = false;   ///< `stage` may refuse rows, so a piece must come from one split.
+  bool erases_rows = false;   ///< The commit removes rows that the target holds now.
+  /// Sinks with the same non-empty value share a transaction while both are open.
+  std::string transaction{};
+};
+
+/// The columns that a sink is about to get.
+struct Offer {
+  Schema columns;
+  bool by_position = false;
+  std::int64_t piece_bytes = 0;  ///< How much one writer may gather.
+};
+
+/// What a sink does with one column on offer.
+struct Demand {
+  std::string name;
+  std::optional<ValueType> type{};  ///< Set where an existing target dictates it.
+  bool nullable = true;
+  bool key = false;
+  std::string target_type{};  ///< The target's own name for the type, if it has one.
+};
+
+struct SinkPlan {
+  SinkTraits traits;
+  std::vector<Demand> columns;  ///< One for each column on offer, in that order.
+  std::vector<std::string> actions;
+};
+
+class Sink {
+ public:
+  virtual ~Sink() = default;
+  /// Checks the load and changes nothing. Called again if the types change.
+  virtual SinkPlan plan(const Offer& offer) = 0;
+  /// Locks the target, and clears what an earlier run or attempt left.
+  virtual void begin() = 0;
+  /// Called by many threads at once.
+  virtual std::unique_ptr<Writer> writer() = 0;
+  /// Puts a piece where readers of the target do not see it yet. Rows that the target refuses go
+  /// into `refused`, and the rest stay.
+  virtual Receipt stage(Piece& piece, std::vector<BadRow>& refused) = 0;
+  /// Does all that can still fail, short of the commit itself.
+  virtual void prepare() {}
+  /// Makes the staged rows visible, all at once. Returns the bytes written, if it can tell.
+  virtual std::int64_t commit(std::span<const Receipt> receipts) = 0;
+  /// Leaves the target as it was. Safe at any time, and more than once.
+  virtual void abort() noexcept = 0;
+};
+
+}  // namespace wherry

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string_view>
+#include <utility>
+
+#include <arrow/result.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "wherry/error.h"
+
+namespace wherry {
+
+/// Stops the job because of its data, a file or a server.
+template <class... Args>
+[[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
+  throw Error(Error::Kind::failure, fmt::format(format, std::forward<Args>(args)...));
+}
+
+/// Turns down a job that is wrong as written.
+template <class... Args>
+[[noreturn]] void refuse(fmt::format_string<Args...> format, Args&&... args) {
+  throw Error(Error::Kind::usage, fmt::format(format, std::forward<Args>(args)...));
+}
+
+/// Fails with "cannot ACTION PATH" and the reason in `errno`.
+[[noreturn]] void fail_with_errno(std::string_view action, std::string_view path);
+
+inline void check(const arrow::Status& status) {
+  if (!status.ok()) fail("{}", status.message());
+}
+
+template <class T>
+T check(arrow::Result<T> result) {
+  check(result.status());
+  return std::move(result).ValueUnsafe();
+}
+
+}  // namespace wherry

@@ -1,0 +1,80 @@
+#pragma once
+
+#include "core/options.h"
+
+// The options of a job as a whole. Formats and connectors declare their own.
+namespace wherry::option {
+
+using enum Option::Kind;
+
+inline constexpr Option kSourceColumn{
+    .name = "source-column", .value = "NAME", .help = "Add a column that holds each row's file"};
+inline constexpr Option kRename{
+    .name = "rename", .kind = list, .value = "OLD=NEW", .help = "Rename a column"};
+inline constexpr Option kType{
+    .name = "type",
+    .kind = list,
+    .value = "COLUMN=TYPE",
+    .help = "Convert strictly: price=decimal(12,2), day=date:dd/MM/yyyy, *=text"};
+inline constexpr Option kSelect{.name = "select",
+                                .kind = list,
+                                .value = "A,B.C",
+                                .help = "Keep these columns, in this order; B.C reaches into B"};
+inline constexpr Option kDrop{
+    .name = "drop", .kind = list, .value = "A,B", .help = "Leave these columns out"};
+inline constexpr Option kLimit{
+    .name = "limit", .kind = count, .value = "N", .help = "Stop after the first N good rows"};
+inline constexpr Option kTimezone{.name = "timezone",
+                                  .value = "ZONE",
+                                  .fallback = "UTC",
+                                  .help = "The zone of times that need one and have none"};
+inline constexpr Option kThreads{
+    .name = "threads", .kind = count, .value = "N", .help = "Workers; one per core unless told"};
+inline constexpr Option kMemory{
+    .name = "memory",
+    .kind = size,
+    .value = "SIZE",
+    .help = "Memory for rows on their way; 80MB per worker unless told"};
+
+inline constexpr Option kMode{.name = "mode",
+                              .kind = choice,
+                              .value = "create|append|replace",
+                              .fallback = "create",
+                              .help = "What to do with a target that holds rows"};
+inline constexpr Option kByPosition{
+    .name = "by-position", .kind = flag, .help = "Match an existing target's columns by position"};
+inline constexpr Option kExclude{.name = "exclude",
+                                 .kind = list,
+                                 .value = "PATTERN",
+                                 .help = "Leave these tables out of a pattern such as #*"};
+inline constexpr Option kAllowEmpty{
+    .name = "allow-empty", .kind = flag, .help = "Let a source with no rows empty the target"};
+inline constexpr Option kMinRows{
+    .name = "min-rows", .kind = count, .value = "N", .help = "Fail if fewer rows would be written"};
+inline constexpr Option kRejects{
+    .name = "rejects", .value = "ADDRESS", .help = "Add bad rows to this file or table, and go on"};
+inline constexpr Option kMaxRejects{
+    .name = "max-rejects",
+    .value = "N|P%",
+    .help = "Fail past this many rejects; unless told, past both 100 and 1%, or at all rows"};
+inline constexpr Option kDryRun{.name = "dry-run",
+                                .kind = flag,
+                                .help = "Show the columns, conversions and SQL; change nothing"};
+
+/// The options that shape what is read, in the order in which they apply.
+inline OptionList for_reading() {
+  return {&kSourceColumn, &kRename, &kType, &kSelect, &kDrop, &kTimezone, &kThreads, &kMemory};
+}
+
+inline OptionList for_copying() {
+  OptionList all = for_reading();
+  all.insert(all.end(), {&kLimit, &kMode, &kByPosition, &kExclude, &kAllowEmpty, &kMinRows,
+                         &kRejects, &kMaxRejects, &kDryRun});
+  return all;
+}
+
+/// Common to every endpoint.
+inline constexpr Option kTable{
+    .name = "table", .value = "NAME", .help = "The table, in place of #NAME in the address"};
+
+}  // namespace wherry::option

@@ -1,0 +1,93 @@
+#include <fnmatch.h>
+
+#include "core/batch_writer.h"
+#include "core/demands.h"
+#include "core/job_options.h"
+#include "core/text.h"
+#include "engine/engine.h"
+#include "engine/tables.h"
+
+namespace wherry {
+namespace {
+
+/// Prints the rows that it is given into a preview.
+class PreviewSink final : public Sink {
+ public:
+  PreviewSink(Preview& preview, const Zone& zone) : preview_(preview), zone_(zone) {}
+
+  SinkPlan plan(const Offer& offer) override {
+    return {.traits = {}, .columns = accept_all(offer)};
+  }
+  void begin() override { preview_.rows.clear(); }
+  std::unique_ptr<Writer> writer() override { return std::make_unique<BatchWriter>(); }
+  std::int64_t commit(std::span<const Receipt> /*receipts*/) override { return 0; }
+  void abort() noexcept override {}
+
+  Receipt stage(Piece& piece, std::vector<BadRow>& /*refused*/) override {
+    const std::size_t first = preview_.rows.size();
+    preview_.rows.resize(first + piece.rows);
+    ColumnPrinter printer(zone_);
+    for (const Array& column : static_cast<BatchPiece&>(piece).batch.columns) {
+      printer.load(column);
+      std::size_t row = first;
+      for (const Cell cell : printer.print(0, piece.rows)) {
+        preview_.rows[row++].push_back(is_null(cell) ? std::nullopt
+                                                     : std::optional(std::string(cell)));
+      }
+    }
+    return {.rows = piece.rows};
+  }
+
+ private:
+  Preview& preview_;
+  const Zone& zone_;
+};
+
+}  // namespace
+
+std::vector<Preview> preview(const Job& job, std::optional<std::int64_t> rows,
+                             const Registry& registry, const Control& control) {
+  Settings settings = job.settings;
+  if (rows) settings.emplace(option::kLimit.name, std::to_string(*rows));
+  const Options options(settings, option::for_copying(), "--", "this command");
+  Context context(control, options.text(option::kTimezone));
+
+  std::vector<Preview> previews;
+  for (const TableJob& table : expand_tables({.from = job.from}, options, registry, context)) {
+    Preview& shown = previews.emplace_back(table.name);
+    const NamedSource source = open_source(table, options, context);
+    std::vector<Target> targets;
+    targets.push_back({"the preview", std::make_unique<PreviewSink>(shown, context.zone())});
+    Transfer transfer(source.name, *source.source, std::move(targets), options, context);
+    transfer.plan();
+    rows ? transfer.run() : transfer.settle_types();
+    shown.columns = transfer.columns();
+    TableReport report = transfer.reports().front();
+    shown.detected = std::move(report.detected);
+    shown.notes = std::move(report.notes);
+  }
+  return previews;
+}
+
+std::vector<Entry> list(const Endpoint& endpoint, const Registry& registry,
+                        const Control& control) {
+  Context context(control);
+  const Located where = locate(endpoint, Side::in, registry);
+  std::vector<Entry> entries = where.connector->list(where.place, context);
+  const std::string& pattern = where.place.address.part;
+  std::erase_if(entries, [&](const Entry& entry) {
+    return !pattern.empty() && ::fnmatch(pattern.c_str(), entry.name.c_str(), FNM_CASEFOLD) != 0;
+  });
+  return entries;
+}
+
+std::string define(const Preview& table, std::string_view dialect, const Registry& registry) {
+  for (const auto& connector : registry) {
+    if (auto definition =
+            connector->define(dialect, table.table.empty() ? "source" : table.table, table.columns))
+      return *definition;
+  }
+  refuse("--as: {} is not a known dialect; see --help", excerpt(dialect));
+}
+
+}  // namespace wherry

@@ -1,0 +1,79 @@
+#include "engine/ledger.h"
+
+#include "core/text.h"
+
+namespace wherry {
+
+std::string describe_position(const Whereabouts& where, std::int64_t position) {
+  return fmt::format("{}, {} {}", where.name, where.unit, where.first_position + position);
+}
+
+Ledger::Ledger(std::size_t targets, const Tolerance& tolerance, Progress start,
+               const Context& context)
+    : tolerance_(tolerance),
+      context_(context),
+      read_(start),
+      targets_(targets),
+      rejects_(context.zone()) {}
+
+void Ledger::reject(const BadRow& row, const Whereabouts& where) {
+  if (first_reject_.empty()) {
+    first_reject_ =
+        fmt::format("{}{}: {}", describe_position(where, row.position),
+                    row.column.empty() ? "" : ", column " + excerpt(row.column), row.reason);
+    if (row.column.empty()) first_reject_ += "\n  the row: " + excerpt(row.record);
+  }
+  if (!tolerance_.keeps_rejects())
+    fail("{}\n  --rejects FILE keeps bad rows aside and loads the rest", first_reject_);
+  rejects_.add(where, row);
+  if (tolerance_.surely_exceeded(rejects_.size())) check_tolerance();
+}
+
+void Ledger::check_tolerance() const {
+  const auto limit = tolerance_.exceeded(rejects_.size(), read_.rows);
+  if (!limit) return;
+  fail("{} of {} rejected, which is {}; --max-rejects sets the limit\n  the first: {}",
+       fmt::group_digits(rejects_.size()), counted(read_.rows, "row"), *limit, first_reject_);
+}
+
+void Ledger::add_read(std::int64_t rows, std::int64_t bytes, std::span<const BadRow> bad,
+                      const Whereabouts& where) {
+  const std::scoped_lock lock(mutex_);
+  read_.rows += rows;
+  read_.bytes += bytes;
+  for (const BadRow& row : bad) {
+    unreadable_ += tolerance_.keeps_rejects() ? 1 : 0;
+    reject(row, where);
+  }
+  if (context_.control().on_progress) context_.control().on_progress(read_);
+}
+
+void Ledger::add_staged(std::size_t target, Receipt receipt, std::span<const BadRow> refused,
+                        const Whereabouts& where) {
+  const std::scoped_lock lock(mutex_);
+  auto& receipts = targets_[target].receipts;
+  // Pieces that went to one place share a receipt, so that memory does not grow with the input.
+  if (!receipts.empty() && receipts.back().staged_as == receipt.staged_as) {
+    receipts.back().rows += receipt.rows;
+    receipts.back().skipped += receipt.skipped;
+  } else {
+    receipts.push_back(std::move(receipt));
+  }
+  for (const BadRow& row : refused) {
+    targets_[target].refused += tolerance_.keeps_rejects() ? 1 : 0;
+    reject(row, where);
+  }
+}
+
+Counts Ledger::counts(std::size_t target) const {
+  Counts counts{.rows_read = read_.rows,
+                .rows_rejected = unreadable_ + targets_[target].refused,
+                .bytes_read = read_.bytes};
+  for (const Receipt& receipt : targets_[target].receipts) {
+    counts.rows_written += receipt.rows;
+    counts.rows_skipped += receipt.skipped;
+  }
+  return counts;
+}
+
+}  // namespace wherry

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "engine/rejects.h"
+#include "wherry/report.h"
+
+namespace wherry {
+
+/// The account of one pass: what was read, staged and rejected. Thread-safe.
+class Ledger {
+ public:
+  Ledger(std::size_t targets, const Tolerance& tolerance, Progress start, const Context& context);
+
+  /// Each of these fails at a bad row that the job does not put up with.
+  void add_read(std::int64_t rows, std::int64_t bytes, std::span<const BadRow> bad,
+                const Whereabouts& where);
+  void add_staged(std::size_t target, Receipt receipt, std::span<const BadRow> refused,
+                  const Whereabouts& where);
+  /// Judges the share of bad rows, once all are read.
+  void check_tolerance() const;
+
+  [[nodiscard]] Counts counts(std::size_t target) const;
+  [[nodiscard]] std::span<const Receipt> receipts(std::size_t target) const {
+    return targets_[target].receipts;
+  }
+  [[nodiscard]] RejectLog& rejects() { return rejects_; }
+
+ private:
+  struct Target {
+    std::vector<Receipt> receipts;
+    std::int64_t refused = 0;
+  };
+
+  void reject(const BadRow& row, const Whereabouts& where);
+
+  const Tolerance& tolerance_;
+  const Context& context_;
+  std::mutex mutex_;
+  Progress read_;
+  std::int64_t unreadable_ = 0;
+  std::vector<Target> targets_;
+  RejectLog rejects_;
+  std::string first_reject_;
+};
+
+/// "orders.csv, line 7".
+std::string describe_position(const Whereabouts& where, std::int64_t position);
+
+}  // namespace wherry

@@ -1,0 +1,192 @@
+#include "engine/pass.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "engine/row_sets.h"
+
+namespace wherry {
+namespace {
+
+/// Takes tasks from read to write, a batch at a time. Lane 0 is for all that is ordered: counts,
+/// bad rows, failures and ordered sinks. Each further lane is a stream into the other sinks.
+class Worker {
+ public:
+  Worker(const Pass& pass, Conveyor& conveyor, std::size_t number)
+      : pass_(pass), conveyor_(conveyor), own_lane_(number + 1), rows_left_(pass.limit) {}
+
+  void run() {
+    try {
+      while (auto task = conveyor_.next_task()) {
+        task_ = *std::move(task);
+        run_task();
+        task_ = {};
+      }
+    } catch (...) {
+      conveyor_.stop(std::current_exception());
+    }
+  }
+
+ private:
+  /// Unwinds a task whose work no longer counts.
+  struct Dropped {};
+
+  struct Stream {
+    std::size_t route;
+    std::size_t lane;
+    std::unique_ptr<Writer> writer;
+  };
+
+  void report(Conveyor::Event event) {
+    if (!conveyor_.report(task_, std::move(event))) throw Dropped();
+  }
+
+  void run_task() {
+    try {
+      open_streams();
+      std::int64_t overrun = 0;
+      for (Split& split : task_.splits) {
+        if (!split.lead && &split != task_.splits.data()) split.lead = overrun;
+        overrun = read(split);
+        split.payload.reset();
+        if (rows_left_ == 0) break;
+      }
+      flush(/*only_tracing=*/false);
+    } catch (const Dropped&) {
+      return;
+    } catch (...) {
+      // It may come from a wrong guess of where the split starts, so it waits for its turn too.
+      conveyor_.report(
+          task_,
+          Conveyor::Delivery{.run = [failure = std::current_exception()](const Whereabouts& where) {
+            try {
+              std::rethrow_exception(failure);
+            } catch (const BrokenInput& broken) {
+              fail("{}: {}", describe_position(where, broken.position), broken.what());
+            }
+          }});
+    }
+    streams_.clear();
+    conveyor_.report(task_, Conveyor::Finished());
+  }
+
+  void open_streams() {
+    streams_.clear();
+    for (std::size_t route = 0; route < pass_.routes.size(); ++route) {
+      const auto add = [&](std::size_t lane) {
+        streams_.push_back({route, lane, pass_.routes[route].sink->writer()});
+      };
+      switch (pass_.routes[route].plan.traits.ordering) {
+        case Ordering::ordered: add(0); break;
+        case Ordering::parallel: add(own_lane_); break;
+        case Ordering::by_key:
+          for (int lane = 1; lane <= pass_.resources.threads; ++lane) add(lane);
+      }
+    }
+  }
+
+  /// Returns the split's overrun.
+  std::int64_t read(const Split& split) {
+    const auto reader = pass_.source.open(split);
+    report(Conveyor::Opened{
+        .where = {split.name, split.unit, split.first_position.value_or(1)},
+        .follows_on = !split.first_position,
+        .guessed_lead = split.lead ? std::nullopt : std::optional(reader->lead())});
+    while (rows_left_ != 0) {
+      auto batch = reader->next();
+      if (!batch) break;
+      pass_.routes.empty() ? count(batch->rows, *batch, {}) : carry(*std::move(batch));
+    }
+    if (rows_left_ == 0) conveyor_.close();
+    flush(/*only_tracing=*/true);
+    SplitEnd end = reader->end();
+    const std::int64_t overrun = end.overrun;
+    report(std::move(end));
+    return overrun;
+  }
+
+  void count(std::int64_t rows, const Batch& batch, std::vector<BadRow> bad) {
+    std::int64_t bytes = 0;
+    for (const BadRow& row : bad)
+      bytes += static_cast<std::int64_t>(sizeof row + row.record.size() + row.reason.size());
+    report(Conveyor::Delivery{
+        .bytes = bytes,
+        .run = [&ledger = pass_.ledger, rows, read = batch.source_bytes, bad = std::move(bad)](
+                   const Whereabouts& where) { ledger.add_read(rows, read, bad, where); }});
+  }
+
+  /// A row that any target's conversion refuses goes to none of them.
+  void carry(Batch batch) {
+    std::vector<Batch> shaped;
+    for (const Stream& stream : streams_) {
+      if (stream.route < shaped.size()) continue;
+      shaped.push_back({.rows = batch.rows,
+                        .columns = pass_.routes[stream.route].projection.apply(batch, batch.faults),
+                        .origin = batch.origin,
+                        .source_bytes = batch.source_bytes});
+      stream.writer->screen(shaped.back(), batch.faults);
+    }
+    const Sifted sifted = sift(batch, rows_left_);
+    if (rows_left_) *rows_left_ -= sifted.good_count;
+    count(sifted.good_count + std::ssize(sifted.bad), batch, sifted.bad);
+    if (sifted.good_count == 0) return;
+
+    std::vector<Batch> parts;
+    for (Stream& stream : streams_) {
+      const SinkPlan& plan = pass_.routes[stream.route].plan;
+      Batch& rows = shaped[stream.route];
+      if (rows.rows != sifted.good_count) rows = rows.take(sifted.good);
+      const bool by_key = plan.traits.ordering == Ordering::by_key;
+      if (by_key && stream.lane == 1)
+        parts = partition_by_key(rows, plan.columns, pass_.resources.threads, pass_.context.zone());
+      const Batch& own = by_key ? parts[stream.lane - 1] : rows;
+      if (own.rows > 0) deliver(stream, stream.writer->write(own));
+    }
+  }
+
+  void flush(bool only_tracing) {
+    for (const Stream& stream : streams_) {
+      if (!only_tracing || pass_.routes[stream.route].plan.traits.traces_rows)
+        deliver(stream, stream.writer->flush());
+    }
+  }
+
+  void deliver(const Stream& stream, std::shared_ptr<Piece> piece) {
+    if (!piece) return;
+    const std::int64_t bytes = piece->memory_bytes;
+    report(Conveyor::Delivery{.lane = stream.lane,
+                              .bytes = bytes,
+                              .run = [&pass = pass_, route = stream.route,
+                                      piece = std::move(piece)](const Whereabouts& where) {
+                                std::vector<BadRow> refused;
+                                Receipt receipt = pass.routes[route].sink->stage(*piece, refused);
+                                pass.ledger.add_staged(route, std::move(receipt), refused, where);
+                              }});
+  }
+
+  const Pass& pass_;
+  Conveyor& conveyor_;
+  std::size_t own_lane_;
+  std::optional<std::int64_t> rows_left_;
+  Conveyor::Task task_;
+  std::vector<Stream> streams_;
+};
+
+}  // namespace
+
+void run_pass(const Pass& pass) {
+  const auto threads = static_cast<std::size_t>(pass.resources.threads);
+  Conveyor conveyor(pass.source, {pass.split_bytes, pass.resources.held_bytes(), threads + 1},
+                    pass.context);
+  {
+    std::vector<std::jthread> others;
+    for (std::size_t number = 1; number < threads; ++number) {
+      others.emplace_back([&, number] { Worker(pass, conveyor, number).run(); });
+    }
+    Worker(pass, conveyor, 0).run();
+  }
+  conveyor.rethrow_failure();
+  pass.source.finish();
+}
+
+}  // namespace wherry

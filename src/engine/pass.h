@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "core/contract.h"
+#include "engine/ledger.h"
+#include "engine/resources.h"
+#include "transform/projection.h"
+
+namespace wherry {
+
+/// A sink, and how its rows are made from the source's.
+struct Route {
+  Sink* sink;
+  SinkPlan plan;
+  Projection projection;
+};
+
+struct Pass {
+  Source& source;
+  std::span<const Route> routes;  ///< None, for a survey.
+  Ledger& ledger;
+  const Resources& resources;
+  std::int64_t split_bytes;
+  std::optional<std::int64_t> limit;
+  const Context& context;
+};
+
+/// Reads a source that has been started, and stages its rows in sinks that have begun. Throws the
+/// first failure in source order.
+void run_pass(const Pass& pass);
+
+}  // namespace wherry

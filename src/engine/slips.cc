@@ -1,0 +1,85 @@
+#include "engine/slips.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/text.h"
+#include "storage/glob.h"
+
+namespace wherry {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool same_file(const std::string& a, const std::string& b) {
+  return a != "-" && b != "-" &&
+         fs::weakly_canonical(fs::absolute(a)) == fs::weakly_canonical(fs::absolute(b));
+}
+
+bool same_table(const Address& a, const Address& b) {
+  return same_file(a.location, b.location) && equal_ignoring_case(a.part, b.part);
+}
+
+/// The shell turns `copy *.csv` into just such a call: all the files of a kind, in order.
+void refuse_forgotten_target(const TableJob& table, const Address& target) {
+  if (table.from.size() < 2 || !target.part.empty() || !fs::is_regular_file(target.location))
+    return;
+  const fs::path last(target.location);
+  std::string before;
+  for (const Located& from : table.from) {
+    const fs::path path(from.place.address.location);
+    const bool in_order = before < path.string() || to_lower(before) < to_lower(path.string());
+    if (path.parent_path() != last.parent_path() || path.extension() != last.extension() ||
+        !in_order)
+      return;
+    before = path;
+  }
+  if (before >= target.location && to_lower(before) >= to_lower(target.location)) return;
+  refuse(
+      "{} exists and looks like the last match of a pattern, so the target may be missing; if it "
+      "is the target, write it as {}",
+      target.shown(), printable((last.parent_path() / "." / last.filename()).string()));
+}
+
+void refuse_reading_own_output(const Address& source, const Address& output) {
+  if (!output.part.empty() || !fs::exists(output.location)) return;
+  const bool folder = fs::is_directory(source.location);
+  if (!folder && !is_pattern(source.location)) return;
+  const auto files = folder ? files_under(source.location) : glob(source.location);
+  std::error_code ignored;
+  if (std::ranges::any_of(files, [&](const std::string& file) {
+        return fs::equivalent(file, output.location, ignored);
+      })) {
+    refuse(
+        "{} takes in {}, which this run writes, so its rows would come back in; write it elsewhere",
+        source.shown(), output.shown());
+  }
+}
+
+}  // namespace
+
+void refuse_slips(const TableJob& table, const std::optional<Located>& rejects) {
+  for (const Located& target : table.to) refuse_forgotten_target(table, target.place.address);
+  for (const Located& source : table.from) {
+    for (const Located& target : table.to)
+      refuse_reading_own_output(source.place.address, target.place.address);
+    if (rejects) refuse_reading_own_output(source.place.address, rejects->place.address);
+  }
+  if (!rejects) return;
+  const Address& address = rejects->place.address;
+  for (const auto* side : {&table.from, &table.to}) {
+    for (const Located& other : *side) {
+      const bool both_standard = side == &table.to && address.is_standard_stream() &&
+                                 other.place.address.is_standard_stream();
+      if (both_standard ||
+          (same_table(address, other.place.address) &&
+           !(address.part.empty() && rejects->connector->names_tables(rejects->place)))) {
+        refuse(
+            "--rejects {} is also the source or the target; give the rejects a place of their own",
+            address.shown());
+      }
+    }
+  }
+}
+
+}  // namespace wherry

@@ -1,0 +1,167 @@
+#include "engine/tables.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include <fnmatch.h>
+
+#include "core/job_options.h"
+#include "core/names.h"
+#include "core/text.h"
+#include "storage/compression.h"
+#include "transform/constant_columns.h"
+#include "transform/union_source.h"
+
+namespace wherry {
+namespace {
+
+constexpr std::string_view kPlaceholder = "{table}";
+
+bool matches_any(const std::string& name, const std::vector<std::string>& lists) {
+  return std::ranges::any_of(lists, [&](const std::string& list) {
+    return std::ranges::any_of(split_list(list), [&](const std::string& pattern) {
+      return pattern == name || ::fnmatch(pattern.c_str(), name.c_str(), FNM_CASEFOLD) == 0;
+    });
+  });
+}
+
+/// The tables that a source's part names, if it is a place of many.
+std::vector<std::string> chosen_tables(const Located& source, const Options& options,
+                                       Context& context) {
+  const Address& address = source.place.address;
+  const auto all = source.connector->tables(source.place, context);
+  if (!all || std::ranges::count(*all, address.part) > 0) return {address.part};
+  if (address.part.empty()) {
+    if (all->size() == 1) return *all;
+    if (all->empty()) fail("{} holds no table", address.shown());
+    refuse("{} holds {}; name one after a #, as in '{}#{}', or all with '#*'", address.shown(),
+           counted(std::ssize(*all), "table"), address.shown(), printable(all->front()));
+  }
+  std::vector<std::string> chosen;
+  for (const std::string& item : split_list(address.part)) {
+    const bool is_pattern = item.find_first_of("*?[") != std::string::npos;
+    for (const std::string& name : is_pattern ? *all : std::vector{item}) {
+      if (matches_any(name, {item}) && !matches_any(name, options.list(option::kExclude)) &&
+          std::ranges::count(chosen, name) == 0) {
+        chosen.push_back(name);
+      }
+    }
+  }
+  if (chosen.empty()) fail("no table matches {}", address.shown());
+  return chosen;
+}
+
+std::string stem_of(const std::string& location) {
+  std::filesystem::path path(split_compression(location).second);
+  if (!path.has_filename()) path = path.parent_path();
+  const std::string stem = path.stem();
+  return stem == "-" || stem == "." || stem.find_first_of("*?") != std::string::npos ? "" : stem;
+}
+
+/// A table's name as one harmless part of a path.
+std::string as_file_name(std::string_view name) {
+  std::string safe;
+  for (const char c : name) {
+    const bool special = c == '/' || c == '\\' || c == '%' || c == '*' ||
+                         static_cast<std::uint8_t>(c) < 0x20 || (c == '.' && safe.empty());
+    safe += special ? fmt::format("%{:02X}", c) : std::string(1, c);
+  }
+  return safe;
+}
+
+bool fill_in(std::string& text, const std::string& name) {
+  bool any = false;
+  for (std::size_t at = 0; (at = text.find(kPlaceholder, at)) != std::string::npos;
+       at += name.size()) {
+    text.replace(at, kPlaceholder.size(), name);
+    any = true;
+  }
+  return any;
+}
+
+Located target_for(Located target, const std::string& table, bool one_of_many) {
+  Address& address = target.place.address;
+  const std::string shown = address.shown();
+  bool own = fill_in(address.location, as_file_name(table));
+  own = fill_in(address.part, table) || own;
+  if (own && table.empty())
+    refuse("{} has {}, but the source is no table with a name", shown, kPlaceholder);
+  own |= address.part.empty() && target.connector->names_tables(target.place);
+  if (one_of_many && !own)
+    refuse("several tables cannot go to {}; put {} in its name", shown, kPlaceholder);
+  return target;
+}
+
+}  // namespace
+
+Located locate(const Endpoint& endpoint, Side side, const Registry& registry) {
+  Place place{Address::parse(endpoint.at), endpoint.settings};
+  while (auto table = place.settings.extract(std::string(option::kTable.name))) {
+    if (!place.address.part.empty())
+      refuse("{} names a table, and so does {}table", place.address.shown(), flag_prefix(side));
+    place.address.part = table.mapped();
+  }
+  for (const auto& connector : registry) {
+    if (connector->handles(place)) return {std::move(place), connector.get()};
+  }
+  refuse("nothing can handle {}", place.address.shown());
+}
+
+std::vector<TableJob> expand_tables(const Job& job, const Options& options,
+                                    const Registry& registry, Context& context) {
+  if (job.from.empty()) refuse("the job has no source");
+  std::vector<TableJob> tables;
+  for (const Endpoint& endpoint : job.from) {
+    Located source = locate(endpoint, Side::in, registry);
+    const auto parts = chosen_tables(source, options, context);
+    if (parts.size() > 1 && job.from.size() > 1)
+      refuse("{} is several tables, so it must be the only source", source.place.address.shown());
+    for (const std::string& part : parts) {
+      source.place.address.part = part;
+      if (tables.empty() || parts.size() > 1) {
+        tables.push_back({part.empty() ? stem_of(source.place.address.location) : part, {}});
+      } else if (tables.back().name != part) {
+        tables.back().name.clear();
+      }
+      tables.back().from.push_back(source);
+    }
+  }
+  for (TableJob& table : tables) {
+    for (const Endpoint& endpoint : job.to)
+      table.to.push_back(
+          target_for(locate(endpoint, Side::out, registry), table.name, tables.size() > 1));
+  }
+  return tables;
+}
+
+Target open_target(Located target, Mode mode, const std::string& fallback_name, Context& context) {
+  Address& address = target.place.address;
+  if (address.part.empty() && target.connector->names_tables(target.place)) {
+    if (fallback_name.empty())
+      refuse("name the table to write, as in '{}#orders'", address.shown());
+    address.part = fallback_name;
+  }
+  return {address.is_standard_stream() ? "standard output" : address.shown(),
+          target.connector->sink(target.place, mode, context)};
+}
+
+NamedSource open_source(const TableJob& table, const Options& options, Context& context) {
+  std::vector<NamedSource> members;
+  for (const Located& from : table.from) {
+    std::ranges::move(from.connector->sources(from.place, context), std::back_inserter(members));
+  }
+  const std::string column = options.text(option::kSourceColumn);
+  for (NamedSource& member : members) {
+    if (column.empty() || !member.source) continue;
+    if (NameIndex(names_of(member.source->schema())).find(column)) {
+      refuse("--source-column: {} has a column {} already", member.name, excerpt(column));
+    }
+    member.source =
+        with_constants(std::move(member.source), {{column, member.name}}, context.zone());
+  }
+  std::string name = members.size() == 1 ? members[0].name : table.from[0].place.address.shown();
+  if (table.from.size() > 1) name += fmt::format(" and {} more", table.from.size() - 1);
+  return {std::move(name), unite(std::move(members), context.zone())};
+}
+
+}  // namespace wherry

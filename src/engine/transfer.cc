@@ -1,0 +1,222 @@
+#include "engine/transfer.h"
+
+#include <algorithm>
+
+#include "core/demands.h"
+#include "core/job_options.h"
+#include "core/text.h"
+
+namespace wherry {
+namespace {
+
+std::vector<Target> just(Target target) {
+  std::vector<Target> one;
+  one.push_back(std::move(target));
+  return one;
+}
+
+}  // namespace
+
+Transfer::Transfer(std::string name, Source& source, std::vector<Target> targets,
+                   const Options& options, const Context& context, RejectsTarget rejects)
+    : name_(std::move(name)),
+      source_(source),
+      targets_(std::move(targets)),
+      options_(options),
+      context_(context),
+      rejects_target_(std::move(rejects)),
+      resources_(options),
+      tolerance_(options) {}
+
+bool Transfer::any_sink(bool SinkTraits::* trait, bool value) const {
+  return std::ranges::any_of(routes_,
+                             [&](const Route& route) { return route.plan.traits.*trait == value; });
+}
+
+void Transfer::plan() {
+  source_columns_ = source_.schema();
+  if (source_columns_.empty())
+    fail("{} is empty: it has no header, so there are no columns to copy", name_);
+  mapped_ = map_columns(source_columns_, options_);
+  const SourceTraits source = source_.traits();
+  // Names that the user gave to a source without any are meant to be matched.
+  const bool named = source.named_columns || options_.has(option::kRename);
+  const Offer offer{columns(), options_.flag(option::kByPosition) || !named,
+                    resources_.piece_bytes()};
+
+  read_plan_ = {};
+  routes_.clear();
+  for (const Target& target : targets_) {
+    SinkPlan plan = target.sink->plan(offer);
+    Projection projection(source_columns_, mapped_, plan, read_plan_.columns);
+    routes_.push_back({target.sink.get(), std::move(plan), std::move(projection)});
+  }
+  read_plan_.split_bytes =
+      resources_.split_bytes(source.total_bytes, any_sink(&SinkTraits::large_pieces));
+  read_plan_.may_repeat = any_sink(&SinkTraits::guesses);
+
+  if (rejects_target_) {
+    RejectLog none(context_.zone());
+    Transfer("the rejects", none, just(rejects_target_()), Options(), context_).plan();
+  }
+}
+
+void Transfer::start_source() {
+  delivered_ = source_.start(read_plan_);
+  for (Route& route : routes_) route.projection.bind(delivered_, context_.zone());
+}
+
+void Transfer::survey() {
+  if (surveyed_) fail("{} changed while it was being read", name_);
+  surveyed_ = true;
+  const std::int64_t total_bytes = source_.traits().total_bytes;
+  ReadPlan everything = read_plan_;
+  everything.survey = true;
+  everything.split_bytes = resources_.split_bytes(total_bytes, /*large_pieces=*/false);
+  source_.start(everything);
+  Ledger ledger(0, tolerance_, {.surveying = true, .total_bytes = total_bytes}, context_);
+  run_pass({source_, {}, ledger, resources_, everything.split_bytes, std::nullopt, context_});
+  plan();
+}
+
+void Transfer::settle_types() {
+  start_source();
+  if (std::ranges::none_of(delivered_, &Column::guessed)) return;
+  survey();
+  start_source();
+}
+
+void Transfer::stage() {
+  ledger_ = std::make_unique<Ledger>(
+      targets_.size(), tolerance_, Progress{.total_bytes = source_.traits().total_bytes}, context_);
+  for (const Target& target : targets_) target.sink->begin();
+  const auto limit =
+      options_.has(option::kLimit) ? std::optional(options_.number(option::kLimit)) : std::nullopt;
+  run_pass({source_, routes_, *ledger_, resources_, read_plan_.split_bytes, limit, context_});
+}
+
+void Transfer::stage_until_types_hold() {
+  // What cannot be taken back gets no row of a guessed type.
+  const bool undoable = !any_sink(&SinkTraits::undoable, false);
+  undoable ? start_source() : settle_types();
+  for (;;) {
+    try {
+      stage();
+      return;
+    } catch (const GuessBroken& broken) {
+      abort();
+      ledger_.reset();
+      if (!undoable) fail("the types changed after rows of {} had been written out", name_);
+      if (broken.mend) {
+        broken.mend();
+        plan();
+      } else {
+        survey();
+      }
+      start_source();
+    }
+  }
+}
+
+void Transfer::check_guards() const {
+  ledger_->check_tolerance();
+  for (std::size_t i = 0; i < targets_.size(); ++i) {
+    const std::int64_t written = ledger_->counts(i).rows_written;
+    if (written < options_.number(option::kMinRows)) {
+      fail("only {} would be written to {}, and --min-rows is {}", counted(written, "row"),
+           targets_[i].name, options_.text(option::kMinRows));
+    }
+    if (written == 0 && routes_[i].plan.traits.erases_rows && !options_.flag(option::kAllowEmpty)) {
+      fail("{} has no rows to put in place of those of {}; give --allow-empty to empty it", name_,
+           targets_[i].name);
+    }
+  }
+}
+
+void Transfer::write_rejects() {
+  if (!ledger_ || ledger_->rejects().size() == 0 || rejects_safe_) return;
+  const Options defaults;
+  Transfer rejects("the rejects", ledger_->rejects(), just(rejects_target_()), defaults, context_);
+  rejects.plan();
+  rejects.run();
+  // In a target's own transaction they stand or fall with it, and may have to be written again.
+  const std::string& transaction = rejects.routes_[0].plan.traits.transaction;
+  rejects_safe_ = transaction.empty() || std::ranges::none_of(routes_, [&](const Route& route) {
+                    return route.plan.traits.transaction == transaction;
+                  });
+}
+
+void Transfer::commit() {
+  for (const Target& target : targets_) target.sink->prepare();
+  write_rejects();
+  context_.stop_if_cancelled();
+  for (std::size_t i = 0; i < targets_.size(); ++i)
+    bytes_written_.push_back(targets_[i].sink->commit(ledger_->receipts(i)));
+}
+
+void Transfer::abort() {
+  for (std::size_t i = targets_.size(); i > bytes_written_.size(); --i)
+    targets_[i - 1].sink->abort();
+}
+
+void Transfer::run() {
+  try {
+    stage_until_types_hold();
+    check_guards();
+    commit();
+  } catch (const std::exception& failure) {
+    abort();
+    context_.stop_if_cancelled();
+    try {
+      if (bytes_written_.empty()) write_rejects();
+    } catch (const std::exception& another) {
+      if (std::string_view(another.what()) == failure.what()) throw;
+      fail("{}\n  nor could the rejects be kept: {}", failure.what(), another.what());
+    }
+    throw;
+  }
+}
+
+std::vector<TableReport> Transfer::reports() const {
+  const SourceTraits source = source_.traits();
+  std::vector<std::string> notes = source.notes;
+  for (const Column& column : delivered_) {
+    if (!column.doubt.empty())
+      notes.push_back(fmt::format("column {} stays text: {}", excerpt(column.name), column.doubt));
+  }
+  if (context_.zone().used())
+    notes.push_back(fmt::format("times without a zone are in {}; --timezone sets that",
+                                context_.zone().name()));
+
+  std::vector<TableReport> reports;
+  for (std::size_t i = 0; i < targets_.size(); ++i) {
+    TableReport& report = reports.emplace_back(name_, targets_[i].name);
+    report.detected = source.detected;
+    report.notes = notes;
+    if (ledger_) report.counts = ledger_->counts(i);
+    if (i >= routes_.size()) continue;
+    const SinkPlan& plan = routes_[i].plan;
+    if (i < bytes_written_.size()) {
+      report.status = Status::committed;
+      report.counts.bytes_written = bytes_written_[i];
+    } else if (!plan.traits.undoable && report.counts.rows_written > 0) {
+      report.status = Status::partial;
+    } else {
+      report.counts.rows_written = 0;
+    }
+    report.actions = plan.actions;
+    for (const MappedColumn& mapped : mapped_) {
+      const Column& from = source_columns_[mapped.source];
+      const Demand& demand = plan.columns[report.columns.size()];
+      const std::string type = type_name(as_demanded(mapped.column, demand, plan.traits).type);
+      const bool parsed_as_asked =
+          from.evidence && (demand.type || mapped.retyped || plan.traits.keeps_text);
+      report.columns.push_back({from.name, parsed_as_asked ? "text" : type_name(from.type),
+                                demand.name,
+                                demand.target_type.empty() ? type : demand.target_type});
+    }
+  }
+  return reports;
+}
+
+}  // namespace wherry

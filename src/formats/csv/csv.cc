@@ -1,0 +1,37 @@
+#include "formats/csv/csv.h"
+
+#include "formats/csv/encoder.h"
+#include "formats/csv/options.h"
+#include "formats/csv/source.h"
+#include "storage/encoding.h"
+
+namespace wherry::csv {
+namespace {
+
+/// `kImplied` is the delimiter that the format's name implies, or 0 if it implies none.
+template <char kImplied>
+Format delimited(std::string_view name, std::vector<std::string_view> extensions) {
+  return {
+      .name = name,
+      .extensions = std::move(extensions),
+      .in_options = {&kDelimiter, &kQuote, &kEscape, &kTerminator, &kComment, &kSkipRows,
+                     &kHeaderIn, &kNullTexts, &kTrim, &kPadRows, &kDecimalMark, &kDateOrder,
+                     &kEncoding},
+      .out_options = {&kDelimiter, &kQuote, &kEscape, &kTerminator, &kQuoteAll, &kHeaderOut,
+                      &kNullText},
+      .traits = {.keeps_text = true},
+      .is_text = true,
+      .continues_files = true,
+      .read = [](const FileToRead& file) -> std::unique_ptr<Source> {
+        return std::make_unique<CsvSource>(file, kImplied);
+      },
+      .write = [](const FileToWrite& file) { return make_encoder(file, kImplied); },
+  };
+}
+
+}  // namespace
+
+Format csv_format() { return delimited<'\0'>("csv", {".csv", ".txt"}); }
+Format tsv_format() { return delimited<'\t'>("tsv", {".tsv", ".tab"}); }
+
+}  // namespace wherry::csv

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/bytes.h"
+#include "formats/csv/dialect.h"
+#include "values/evidence.h"
+
+namespace wherry::csv {
+
+inline constexpr std::int64_t kLongestRecord = 256 * kMiB;
+inline constexpr std::size_t kMostColumns = 100'000;
+
+/// How one file is laid out: all that is needed to read any part of it.
+struct Layout {
+  Dialect dialect;
+  std::vector<std::string> names{};
+  /// A row may have this many fields, if those beyond the columns are empty.
+  std::size_t most_fields = 0;
+  bool pad_rows = false;
+  /// A spreadsheet wrote the file, so a row of nothing but separators is an empty row.
+  bool skips_empty_rows = false;
+  bool has_header = true;
+  bool crlf = false;
+  Evidence::Hints hints{};
+
+  std::int64_t data_offset = 0;  ///< Behind the title and the header.
+  std::int64_t data_line = 1;
+  std::vector<std::string> notes{};
+};
+
+}  // namespace wherry::csv

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "core/options.h"
+
+namespace wherry::csv {
+
+using enum Option::Kind;
+
+inline constexpr Option kDelimiter{
+    .name = "delimiter",
+    .value = "TEXT",
+    .help = "Between fields: any text, or comma, semicolon, tab, pipe or space"};
+inline constexpr Option kQuote{
+    .name = "quote", .value = "CHAR", .fallback = "\"", .help = "Around fields, or none"};
+inline constexpr Option kEscape{
+    .name = "escape", .value = "CHAR", .help = "Makes the next character plain text, such as \\"};
+inline constexpr Option kTerminator{
+    .name = "terminator", .value = "TEXT", .help = "After each row: lf, crlf, cr or any text"};
+
+inline constexpr Option kComment{
+    .name = "comment", .value = "TEXT", .help = "Skip lines that start with this"};
+inline constexpr Option kSkipRows{.name = "skip-rows",
+                                  .kind = count,
+                                  .value = "N",
+                                  .help = "Lines before the header; titles are found unless told"};
+inline constexpr Option kHeaderIn{.name = "header",
+                                  .kind = choice,
+                                  .value = "true|false|first",
+                                  .fallback = "true",
+                                  .help = "Whether files start with names, or only the first file"};
+inline constexpr Option kNullTexts{
+    .name = "null-text",
+    .kind = list,
+    .value = "TEXT",
+    .help = "An unquoted field that stands for NULL, in place of the empty one"};
+inline constexpr Option kTrim{
+    .name = "trim", .kind = flag, .help = "Drop the spaces around fields, outside their quotes"};
+inline constexpr Option kPadRows{
+    .name = "pad-rows", .kind = flag, .help = "Fill short rows with NULLs"};
+inline constexpr Option kDecimalMark{.name = "decimal-mark",
+                                     .kind = choice,
+                                     .value = "point|comma",
+                                     .help = "For numbers such as 1,234 that leave it in doubt"};
+inline constexpr Option kDateOrder{.name = "date-order",
+                                   .kind = choice,
+                                   .value = "day-first|month-first",
+                                   .help = "For dates such as 03/04/2030 that leave it in doubt"};
+
+inline constexpr Option kHeaderOut{.name = "header",
+                                   .kind = choice,
+                                   .value = "true|false",
+                                   .fallback = "true",
+                                   .help = "Whether to start with the column names"};
+inline constexpr Option kNullText{.name = "null-text",
+                                  .value = "TEXT",
+                                  .help = "Write this for NULL, in place of an empty field"};
+inline constexpr Option kQuoteAll{
+    .name = "quote-all", .kind = flag, .help = "Quote every value; NULL stays bare"};
+
+}  // namespace wherry::csv

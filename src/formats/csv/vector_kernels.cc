@@ -1,0 +1,173 @@
+#include "formats/csv/vector_kernels.h"
+
+#include <bit>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "formats/csv/vector_kernels.cc"
+#include <hwy/foreach_target.h>  // Includes this file again, once for each instruction set.
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace wherry::csv::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr std::size_t kStep = 64;
+using Lanes = hn::CappedTag<std::uint8_t, kStep>;
+
+/// A bit for each of the 64 bytes that equals one of those given.
+template <class... Byte>
+HWY_INLINE std::uint64_t matches(const char* text, Byte... bytes) {
+  const Lanes lanes;
+  std::uint64_t bits = 0;
+  for (std::size_t at = 0; at < kStep; at += hn::Lanes(lanes)) {
+    const auto loaded = hn::LoadU(lanes, reinterpret_cast<const std::uint8_t*>(text + at));
+    auto found = hn::MaskFalse(lanes);
+    ((found = hn::Or(found, hn::Eq(loaded, hn::Set(lanes, static_cast<std::uint8_t>(bytes))))),
+     ...);
+    bits |= hn::BitsFromMask(lanes, found) << at;
+  }
+  return bits;
+}
+
+/// A bit for each byte of the step at `at` that is still part of the text.
+HWY_INLINE std::uint64_t within(std::string_view text, std::size_t at) {
+  return text.size() - at >= kStep ? ~std::uint64_t{0}
+                                   : (std::uint64_t{1} << (text.size() - at)) - 1;
+}
+
+/// Each bit becomes the parity of those up to it: ones from an opening quote to before its closer.
+HWY_INLINE std::uint64_t prefix_parity(std::uint64_t bits) {
+  for (unsigned shift = 1; shift < kStep; shift *= 2) bits ^= bits << shift;
+  return bits;
+}
+
+/// Follows quotes from one step to the next.
+struct QuoteTracker {
+  /// The bytes of this step that are inside quotes.
+  HWY_INLINE std::uint64_t inside(std::uint64_t quotes, std::uint64_t separators,
+                                  std::uint64_t returns) {
+    for (;;) {
+      const std::uint64_t quoted = prefix_parity(quotes) ^ still_inside;
+      const std::uint64_t closers = quotes & ~quoted;
+      const std::uint64_t after_closer = (closers << 1) | closed_last;
+      const std::uint64_t field_starts = (separators << 1) | separated_last;
+      const std::uint64_t strays = quotes & quoted & ~(after_closer | field_starts);
+      if (strays != 0) {
+        // All before the first stray is right. It is plain text, and the rest is looked at anew.
+        quotes ^= strays & -strays;
+        continue;
+      }
+      untidy |= after_closer & ~(separators | returns);
+      still_inside = -(quoted >> 63);
+      closed_last = closers >> 63;
+      return quoted;
+    }
+  }
+
+  std::uint64_t still_inside = 0;
+  std::uint64_t closed_last = 0;
+  std::uint64_t separated_last = 1;
+  std::uint64_t untidy = 0;
+};
+
+/// Writes eight offsets at a time whether there are that many or not: a loop of just the right
+/// length would end in a mispredicted branch.
+HWY_INLINE std::uint32_t* write_offsets(std::uint32_t* out, std::uint32_t base,
+                                        std::uint64_t bits) {
+  std::uint32_t* const end = out + std::popcount(bits);
+  do {
+#pragma GCC unroll 8
+    for (int i = 0; i < 8; ++i) {
+      out[i] = base + std::countr_zero(bits);
+      bits &= bits - 1;
+      asm("" : : : "memory");  // Gathering these into vectors costs more than it saves.
+    }
+    out += 8;
+  } while (bits != 0);
+  return end;
+}
+
+}  // namespace
+
+void scan_kernel(std::string_view text, const Dialect& dialect, FieldIndex& index) {
+  auto* const first_field = index.fields.reset_as<std::uint32_t>(text.size());
+  auto* field = first_field;
+  auto* record = index.records.reset_as<std::uint32_t>(text.size());
+  const char delimiter = dialect.delimiter[0];
+  const char terminator = dialect.terminator[0];
+  const char quote = dialect.quote.value_or(0);
+  const std::uint64_t quoting = dialect.quote ? ~std::uint64_t{0} : 0;
+
+  QuoteTracker tracker;
+  for (std::size_t at = 0; at < text.size(); at += kStep) {
+    const char* step = text.data() + at;
+    const std::uint64_t valid = within(text, at);
+    const std::uint64_t terminators = matches(step, terminator);
+    std::uint64_t separators = (matches(step, delimiter) | terminators) & valid;
+    const std::uint64_t quotes = matches(step, quote) & valid & quoting;
+    const std::uint64_t quoted = tracker.inside(quotes, separators, matches(step, '\r'));
+    tracker.separated_last = separators >> 63;
+    separators &= ~quoted;
+
+    const auto before = static_cast<std::uint32_t>(field - first_field);
+    const auto fields_through = [&](std::uint64_t ends) {
+      return before + std::popcount(separators & (ends ^ (ends - 1)));
+    };
+    // Most steps end no record or one, and which it is cannot be predicted.
+    std::uint64_t ends = terminators & separators;
+    *record = fields_through(ends);
+    record += ends != 0 ? 1 : 0;
+    while ((ends &= ends - 1) != 0) *record++ = fields_through(ends);
+    field = write_offsets(field, static_cast<std::uint32_t>(at), separators);
+  }
+  index.fields.end_at(reinterpret_cast<char*>(field));
+  index.records.end_at(reinterpret_cast<char*>(record));
+  index.tidy_quotes = tracker.untidy == 0;
+}
+
+std::int64_t count_kernel(std::string_view text, char byte) {
+  std::int64_t count = 0;
+  for (std::size_t at = 0; at < text.size(); at += kStep) {
+    count += std::popcount(matches(text.data() + at, byte) & within(text, at));
+  }
+  return count;
+}
+
+bool mark_kernel(std::string_view text, const ByteSet& wanted, Bytes& bitmap) {
+  const ByteSet set = wanted;
+  auto* out = bitmap.reset_as<std::uint64_t>((text.size() / kStep) + 1);
+  std::uint64_t any = 0;
+  for (std::size_t at = 0; at < text.size(); at += kStep) {
+    std::uint64_t bits = matches(text.data() + at, set[0], set[1], set[2], set[3]);
+    if (set[4] != set[0]) bits |= matches(text.data() + at, set[4], set[5], set[6], set[7]);
+    any |= * out++ = bits & within(text, at);
+  }
+  return any != 0;
+}
+
+}  // namespace wherry::csv::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace wherry::csv {
+
+HWY_EXPORT(scan_kernel);
+HWY_EXPORT(count_kernel);
+HWY_EXPORT(mark_kernel);
+
+void scan_vectorised(std::string_view text, const Dialect& dialect, FieldIndex& index) {
+  HWY_DYNAMIC_DISPATCH(scan_kernel)(text, dialect, index);
+}
+
+std::int64_t count_byte(std::string_view text, char byte) {
+  return HWY_DYNAMIC_DISPATCH(count_kernel)(text, byte);
+}
+
+bool mark_bytes(std::string_view text, const ByteSet& set, Bytes& bitmap) {
+  return HWY_DYNAMIC_DISPATCH(mark_kernel)(text, set, bitmap);
+}
+
+}  // namespace wherry::csv
+#endif

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "core/batch.h"
+#include "core/bytes.h"
+
+// Parquet's hybrid of runs and bit-packed groups.
+namespace wherry::parquet_format {
+
+/// Appends dictionary indices of at most `width` bits, which is 1 to 24. Seven more may be read.
+void append_indices(std::span<const std::uint32_t> indices, int width, Bytes& out);
+
+/// Appends the definition levels of a flat, nullable column, with their length in front.
+void append_levels(std::span<const Array> arrays, std::int64_t rows, std::int64_t nulls,
+                   Bytes& out);
+
+}  // namespace wherry::parquet_format

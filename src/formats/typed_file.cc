@@ -1,0 +1,82 @@
+#include "formats/typed_file.h"
+
+#include <algorithm>
+
+#include "core/names.h"
+
+namespace wherry {
+
+void TypedFileSource::set_schema(const arrow::Schema& schema) {
+  columns_ = from_arrow(schema);
+  auto names = names_of(columns_);
+  notes_ = make_names_unique(names);
+  for (std::size_t i = 0; i < names.size(); ++i) columns_[i].name = names[i];
+}
+
+SourceTraits TypedFileSource::traits() const {
+  return {.total_bytes = input_->size().value_or(0), .notes = notes_};
+}
+
+Schema TypedFileSource::start(const ReadPlan& plan) {
+  plan_ = plan;
+  fields_.clear();
+  Schema delivered;
+  for (const ColumnRequest& request : plan.columns) {
+    fields_.push_back(static_cast<int>(request.column));
+    delivered.push_back(columns_[request.column]);
+  }
+  std::ranges::sort(fields_);
+  fields_.erase(std::ranges::unique(fields_).begin(), fields_.end());
+  std::vector<std::string> names;
+  names.reserve(fields_.size());
+  for (const int field : fields_) names.push_back(columns_[field].name);
+  field_names_ = std::make_shared<std::vector<std::string>>(std::move(names));
+  if (!plan.survey && !plan.may_repeat) input_->expect_last_pass();
+  return delivered;
+}
+
+Batch TypedFileSource::make_batch(std::vector<Array> arrays, std::int64_t rows,
+                                  std::int64_t first_position) const {
+  Batch batch{.rows = rows};
+  for (const ColumnRequest& request : plan_.columns) {
+    const Column& column = columns_[request.column];
+    const auto place = std::ranges::lower_bound(
+        fields_, request.column, {}, [](int field) { return static_cast<std::size_t>(field); });
+    const Array& array =
+        batch.columns.emplace_back(with_type(arrays[place - fields_.begin()], column.type.arrow));
+    if (array->type->id() == arrow::Type::STRING) check_utf8(*array, column.name, batch.faults);
+  }
+  batch.origin = std::make_shared<JsonOrigin>(field_names_, std::move(arrays), first_position,
+                                              context_.zone());
+  return batch;
+}
+
+ArrowType rewrite_type(const ArrowType& original, ArrowType (*rewrite)(const ArrowType&)) {
+  using arrow::Type;
+  ArrowType type = rewrite(original);
+  arrow::FieldVector fields;
+  for (const auto& field : type->fields())
+    fields.push_back(field->WithType(rewrite_type(field->type(), rewrite)));
+  switch (type->id()) {
+    case Type::LIST: return arrow::list(fields[0]);
+    case Type::LARGE_LIST: return arrow::large_list(fields[0]);
+    case Type::FIXED_SIZE_LIST:
+      return arrow::fixed_size_list(
+          fields[0], static_cast<const arrow::FixedSizeListType&>(*type).list_size());
+    case Type::MAP:
+      return std::make_shared<arrow::MapType>(
+          fields[0], static_cast<const arrow::MapType&>(*type).keys_sorted());
+    case Type::STRUCT: return arrow::struct_(fields);
+    default: return type;
+  }
+}
+
+ArrowType with_common_decimals(const ArrowType& type) {
+  return rewrite_type(type, [](const ArrowType& part) {
+    const auto* decimal = dynamic_cast<const arrow::DecimalType*>(part.get());
+    if (decimal == nullptr || decimal->bit_width() >= 128) return part;
+    return arrow::decimal128(decimal->precision(), decimal->scale());
+  });
+}
+
+}  // namespace wherry

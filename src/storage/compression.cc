@@ -1,0 +1,133 @@
+#include "storage/compression.h"
+
+#include <algorithm>
+
+#include <arrow/util/compression.h>
+
+#include "core/address.h"
+#include "core/error.h"
+
+namespace wherry {
+namespace {
+
+struct Codec {
+  Compression compression;
+  std::string_view name;
+  std::string_view extension;
+  arrow::Compression::type arrow;
+  int level;
+};
+
+constexpr std::array kCodecs{
+    Codec{Compression::gzip, "gzip", ".gz", arrow::Compression::GZIP, 4},
+    Codec{Compression::zstd, "zstd", ".zst", arrow::Compression::ZSTD, 3},
+    Codec{Compression::bzip2, "bzip2", ".bz2", arrow::Compression::BZ2, 9},
+};
+
+const Codec& codec_of(Compression compression) {
+  return *std::ranges::find(kCodecs, compression, &Codec::compression);
+}
+
+std::unique_ptr<arrow::util::Codec> open(const Codec& codec) {
+  return check(arrow::util::Codec::Create(codec.arrow, codec.level));
+}
+
+class DecompressingStream final : public ByteStream {
+ public:
+  DecompressingStream(std::unique_ptr<ByteStream> inner, const Codec& codec, std::string name)
+      : inner_(std::move(inner)),
+        codec_(codec),
+        name_(std::move(name)),
+        decompressor_(check(open(codec)->MakeDecompressor())) {}
+
+  std::size_t read(std::span<char> into) override {
+    for (;;) {
+      const bool ended = unread_.empty() && !may_hold_output_ && !refill();
+      if (ended && !inside_member_) return 0;
+      if (ended) fail("{} is cut off: its {} data ends early", name_, codec_.name);
+      const auto step = decompressor_->Decompress(
+          std::ssize(unread_), reinterpret_cast<const std::uint8_t*>(unread_.data()),
+          std::ssize(into), reinterpret_cast<std::uint8_t*>(into.data()));
+      if (!step.ok()) fail("{} is not valid {}: {}", name_, codec_.name, step.status().message());
+      unread_.remove_prefix(step->bytes_read);
+      inside_member_ = !decompressor_->IsFinished();
+      may_hold_output_ = inside_member_ && step->bytes_written == std::ssize(into);
+      if (!inside_member_) check(decompressor_->Reset());
+      if (step->bytes_written > 0) return step->bytes_written;
+    }
+  }
+
+  bool ready(std::chrono::milliseconds patience) override {
+    return !unread_.empty() || may_hold_output_ || inner_->ready(patience);
+  }
+
+ private:
+  bool refill() {
+    constexpr std::size_t kAtOnce = 128 * kKiB;
+    char* const first = raw_.reset_as<char>(kAtOnce);
+    unread_ = {first, inner_->read({first, kAtOnce})};
+    return !unread_.empty();
+  }
+
+  std::unique_ptr<ByteStream> inner_;
+  const Codec& codec_;
+  std::string name_;
+  std::shared_ptr<arrow::util::Decompressor> decompressor_;
+  Bytes raw_;
+  std::string_view unread_;
+  bool inside_member_ = true;  // So that a file of no bytes counts as cut off.
+  bool may_hold_output_ = false;
+};
+
+class DecompressedInput final : public FilteredInput {
+ public:
+  DecompressedInput(std::shared_ptr<Input> inner, const Codec& codec)
+      : FilteredInput(std::move(inner)), codec_(codec) {}
+
+  std::unique_ptr<ByteStream> stream(std::int64_t /*offset*/) override {
+    return std::make_unique<DecompressingStream>(inner().stream(0), codec_, name());
+  }
+
+ private:
+  const Codec& codec_;
+};
+
+}  // namespace
+
+Compression compression_named(std::string_view name) {
+  const auto* found = std::ranges::find(kCodecs, name, &Codec::name);
+  return found == kCodecs.end() ? Compression::none : found->compression;
+}
+
+std::pair<Compression, std::string_view> split_compression(std::string_view path) {
+  const auto* found = std::ranges::find(kCodecs, extension_of(path), &Codec::extension);
+  if (found == kCodecs.end()) return {Compression::none, path};
+  return {found->compression, path.substr(0, path.size() - found->extension.size())};
+}
+
+std::shared_ptr<Input> decompress(std::shared_ptr<Input> input, Compression compression) {
+  if (compression == Compression::none) return input;
+  return std::make_shared<DecompressedInput>(std::move(input), codec_of(compression));
+}
+
+Bytes compress(std::string_view bytes, Compression compression) {
+  // The streaming interface, because bzip2 has no other.
+  const auto compressor = check(open(codec_of(compression))->MakeCompressor());
+  const std::int64_t step = (std::ssize(bytes) / 4) + (4 * kKiB);
+  Bytes out;
+  const auto room = [&] { return reinterpret_cast<std::uint8_t*>(out.room(step)); };
+  while (!bytes.empty()) {
+    const auto done = check(compressor->Compress(
+        std::ssize(bytes), reinterpret_cast<const std::uint8_t*>(bytes.data()), step, room()));
+    bytes.remove_prefix(done.bytes_read);
+    out.truncate(out.size() + done.bytes_written);
+  }
+  for (bool more = true; more;) {
+    const auto done = check(compressor->End(step, room()));
+    out.truncate(out.size() + done.bytes_written);
+    more = done.should_retry;
+  }
+  return out;
+}
+
+}  // namespace wherry

@@ -1,0 +1,165 @@
+#include <algorithm>
+#include <filesystem>
+
+#include <arrow/io/file.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "core/text.h"
+#include "storage/descriptor.h"
+#include "storage/glob.h"
+#include "storage/pipe.h"
+#include "storage/staged_file.h"
+#include "storage/store.h"
+
+namespace wherry {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct FileIdentity {
+  static FileIdentity of(const std::string& path) {
+    struct stat status{};
+    if (::stat(path.c_str(), &status) != 0) fail_with_errno("read", printable(path));
+    return {status.st_ino, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+  }
+  bool operator==(const FileIdentity&) const = default;
+
+  ino_t inode;
+  std::int64_t size;
+  std::int64_t modified_seconds;
+  std::int64_t modified_nanos;
+};
+
+class FileStream final : public ByteStream {
+ public:
+  FileStream(Descriptor file, std::int64_t offset) : file_(std::move(file)), offset_(offset) {}
+
+  std::size_t read(std::span<char> into) override {
+    const std::size_t count = file_.read_at(offset_, into);
+    offset_ += static_cast<std::int64_t>(count);
+    return count;
+  }
+
+ private:
+  Descriptor file_;
+  std::int64_t offset_;
+};
+
+/// Holds no descriptor, as a folder may have more files than a process may open.
+class LocalFile final : public Input {
+ public:
+  explicit LocalFile(const std::string& path)
+      : Input(printable(path)), path_(path), identity_(FileIdentity::of(path)) {}
+
+  [[nodiscard]] std::optional<std::int64_t> size() const override { return identity_.size; }
+
+  std::unique_ptr<ByteStream> stream(std::int64_t offset) override {
+    return std::make_unique<FileStream>(
+        Descriptor(::open(path_.c_str(), O_RDONLY | O_CLOEXEC), name(), "read"), offset);
+  }
+
+  std::shared_ptr<arrow::io::RandomAccessFile> random_access() override {
+    return check(arrow::io::ReadableFile::Open(path_));
+  }
+
+  void check_unchanged() const override {
+    if (FileIdentity::of(path_) != identity_) fail("{} changed while it was being read", name());
+  }
+
+ private:
+  std::string path_;
+  FileIdentity identity_;
+};
+
+/// The descriptor that a path such as `-` or `/dev/stdout` stands for.
+std::optional<int> inherited(std::string_view path, int standard) {
+  constexpr std::string_view kByNumber = "/dev/fd/";
+  if (path == "-") return standard;
+  if (path == "/dev/stdin") return STDIN_FILENO;
+  if (path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  return path.starts_with(kByNumber) ? to_integer(path.substr(kByNumber.size())) : std::nullopt;
+}
+
+bool is_stream(const std::string& path) {
+  std::error_code ignored;
+  return inherited(path, 0) || fs::is_other(path, ignored);
+}
+
+Descriptor open_stream(const std::string& path, Side side) {
+  const bool in = side == Side::in;
+  const char* standard_name = in ? "standard input" : "standard output";
+  const auto fd = inherited(path, in ? STDIN_FILENO : STDOUT_FILENO);
+  return {fd ? ::fcntl(*fd, F_DUPFD_CLOEXEC, 0)
+             : ::open(path.c_str(), (in ? O_RDONLY | O_NONBLOCK : O_WRONLY) | O_CLOEXEC),
+          path == "-" ? standard_name : printable(path)};
+}
+
+class LocalStore final : public Store {
+ public:
+  explicit LocalStore(Context& context) : context_(context) {}
+
+  std::vector<std::shared_ptr<Input>> find(const std::string& path) override {
+    if (is_stream(path)) return {read_pipe(open_stream(path, Side::in), context_)};
+    if (!fs::is_directory(path) && !is_pattern(path)) return {std::make_shared<LocalFile>(path)};
+    std::vector<std::shared_ptr<Input>> files;
+    for (const std::string& file : fs::is_directory(path) ? files_under(path) : glob(path)) {
+      if (fs::is_regular_file(file)) files.push_back(std::make_shared<LocalFile>(file));
+    }
+    if (files.empty()) fail("no file is found at {}", printable(path));
+    return files;
+  }
+
+  std::vector<Entry> list(const std::string& path) override {
+    std::vector<std::string> paths{path};
+    if (fs::is_directory(path)) {
+      paths = children_of(path);
+    } else if (is_pattern(path)) {
+      paths = glob(path);
+    }
+    std::vector<Entry> entries;
+    for (const std::string& found : paths) {
+      if (fs::is_directory(found)) {
+        entries.push_back({found, "folder"});
+      } else if (fs::is_symlink(found) && !fs::exists(found)) {
+        entries.push_back({found, "broken link"});
+      } else {
+        entries.push_back({found, "file", FileIdentity::of(found).size});
+      }
+    }
+    return entries;
+  }
+
+  std::shared_ptr<Input> existing(const std::string& path) override {
+    if (is_stream(path)) return nullptr;
+    if (path.ends_with('/') || fs::is_directory(path)) {
+      refuse("{} is a folder; name a file in it", printable(path));
+    }
+    if (is_pattern(path) && path.find('*') != std::string::npos) {
+      refuse("the target {} is a pattern; name one file", printable(path));
+    }
+    return fs::exists(path) ? std::make_shared<LocalFile>(path) : nullptr;
+  }
+
+  [[nodiscard]] bool stages(const std::string& path) const override { return !is_stream(path); }
+
+  std::shared_ptr<Output> create(const std::string& path) override {
+    if (is_stream(path)) return write_pipe(open_stream(path, Side::out), context_);
+    return std::make_shared<StagedFile>(path);
+  }
+
+ private:
+  Context& context_;
+};
+
+}  // namespace
+
+std::unique_ptr<Store> store_for(const Address& address, Context& context) {
+  if (const std::string scheme = address.scheme(); !scheme.empty()) {
+    refuse("{}: {}:// addresses are not supported", address.shown(), scheme);
+  }
+  return std::make_unique<LocalStore>(context);
+}
+
+}  // namespace wherry

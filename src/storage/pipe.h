@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+
+#include "storage/descriptor.h"
+#include "storage/input.h"
+#include "storage/output.h"
+
+namespace wherry {
+
+/// A pipe that can be read again: until `expect_last_pass`, what passes is kept, first in memory
+/// and then in a private file.
+std::shared_ptr<Input> read_pipe(Descriptor pipe, const Context& context);
+
+/// Standard output, a named pipe or a device. What is written cannot be taken back.
+std::shared_ptr<Output> write_pipe(Descriptor pipe, const Context& context);
+
+}  // namespace wherry

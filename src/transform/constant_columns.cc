@@ -1,0 +1,89 @@
+#include "transform/constant_columns.h"
+
+#include "core/text.h"
+#include "transform/reshaped_reader.h"
+#include "values/column_parser.h"
+
+namespace wherry {
+namespace {
+
+class ConstantColumns final : public Source {
+ public:
+  ConstantColumns(std::unique_ptr<Source> inner, std::vector<Constant> constants, const Zone& zone)
+      : inner_(std::move(inner)), own_columns_(inner_->schema().size()), zone_(zone) {
+    for (Constant& constant : constants) {
+      Evidence evidence;
+      Bytes& text = texts_.emplace_back();
+      if (constant.text) {
+        text.append(escape_invalid_utf8(*constant.text));
+        evidence.add(constant.infer_type ? text.view() : "");
+      }
+      apply_evidence(columns_.emplace_back(std::move(constant.column)), evidence,
+                     /*complete=*/true);
+    }
+  }
+
+  [[nodiscard]] SourceTraits traits() const override { return inner_->traits(); }
+
+  [[nodiscard]] Schema schema() const override {
+    Schema columns = inner_->schema();
+    columns.insert(columns.end(), columns_.begin(), columns_.end());
+    return columns;
+  }
+
+  Schema start(const ReadPlan& plan) override {
+    ReadPlan own = plan;
+    std::erase_if(own.columns,
+                  [&](const ColumnRequest& request) { return request.column >= own_columns_; });
+    Schema delivered = inner_->start(own);
+    added_.clear();
+    for (std::ptrdiff_t place = 0; place < std::ssize(plan.columns); ++place) {
+      const ColumnRequest& request = plan.columns[place];
+      if (request.column < own_columns_) continue;
+      const std::size_t constant = request.column - own_columns_;
+      Column column = columns_[constant];
+      ParseRule rule = bind_text_column(column, request, /*complete=*/true, zone_);
+      delivered.insert(delivered.begin() + place, column);
+      if (!plan.survey) added_.push_back({place, texts_[constant].view(), std::move(rule)});
+    }
+    return delivered;
+  }
+
+  std::optional<Split> next_split() override { return inner_->next_split(); }
+  void finish() override { inner_->finish(); }
+
+  std::unique_ptr<Reader> open(const Split& split) override {
+    return std::make_unique<ReshapedReader>(inner_->open(split), [this](Batch& batch) {
+      for (const Added& added : added_) {
+        ColumnParser parser(added.rule);
+        parser.start(batch.rows);
+        parser.parse(std::vector<Cell>(batch.rows, added.value), batch.faults);
+        batch.columns.insert(batch.columns.begin() + added.place, parser.finish());
+      }
+    });
+  }
+
+ private:
+  struct Added {
+    std::ptrdiff_t place;
+    Cell value;
+    ParseRule rule;
+  };
+
+  std::unique_ptr<Source> inner_;
+  std::size_t own_columns_;
+  const Zone& zone_;
+  Schema columns_;
+  std::vector<Bytes> texts_;
+  std::vector<Added> added_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> with_constants(std::unique_ptr<Source> source,
+                                       std::vector<Constant> constants, const Zone& zone) {
+  if (constants.empty() || source->schema().empty()) return source;
+  return std::make_unique<ConstantColumns>(std::move(source), std::move(constants), zone);
+}
+
+}  // namespace wherry

@@ -1,0 +1,175 @@
+#include "transform/mapping.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "core/error.h"
+#include "core/job_options.h"
+#include "core/names.h"
+#include "core/text.h"
+
+namespace wherry {
+namespace {
+
+using Columns = std::vector<MappedColumn>;
+
+/// Finds the columns that one option names.
+class Finder {
+ public:
+  Finder(const Columns& columns, const Option& option)
+      : names_(names_of(schema_of(columns))), index_(names_), option_(option) {}
+
+  [[nodiscard]] std::optional<std::size_t> find(const std::string& name) const {
+    return index_.find(name);
+  }
+
+  [[nodiscard]] std::size_t require(const std::string& name) const {
+    if (const auto found = find(name)) return *found;
+    constexpr std::size_t kMostShown = 20;
+    std::string hint = suggestion(name, names_);
+    if (hint.empty()) {
+      const auto shown = std::span(names_).first(std::min(names_.size(), kMostShown));
+      hint = printable(fmt::format("; the columns are {}{}", fmt::join(shown, ", "),
+                                   shown.size() < names_.size() ? ", ..." : ""));
+    }
+    refuse("--{}: there is no column {}{}", option_.name, excerpt(name), hint);
+  }
+
+  /// Splits `COLUMN=REST` at the `=` that ends a column's name, since a name may hold one too.
+  [[nodiscard]] std::pair<std::string, std::string> split(const std::string& text) const {
+    std::size_t at = text.find('=');
+    if (at == std::string::npos)
+      refuse("--{} takes {}, not {}", option_.name, option_.value, excerpt(text));
+    for (std::size_t next = at; next != std::string::npos; next = text.find('=', next + 1)) {
+      if (find(text.substr(0, next))) at = next;
+    }
+    return {text.substr(0, at), text.substr(at + 1)};
+  }
+
+  /// The names in comma-separated lists. A whole argument that is a column's name is not split.
+  [[nodiscard]] std::vector<std::string> names_in(const Options& options) const {
+    std::vector<std::string> names;
+    for (const std::string& list : options.list(option_)) {
+      const auto parts = find(list) ? std::vector{list} : split_list(list);
+      names.insert(names.end(), parts.begin(), parts.end());
+    }
+    return names;
+  }
+
+ private:
+  std::vector<std::string> names_;
+  NameIndex index_;
+  const Option& option_;
+};
+
+void rename(Columns& columns, const Options& options) {
+  const Finder finder(columns, option::kRename);
+  for (const std::string& text : options.list(option::kRename)) {
+    const auto [old_name, new_name] = finder.split(text);
+    if (new_name.empty() || escape_invalid_utf8(new_name) != new_name) {
+      refuse("--rename {} gives no usable new name", excerpt(text));
+    }
+    columns[finder.require(old_name)].column.name = new_name;
+  }
+}
+
+void retype(Columns& columns, const Options& options) {
+  const Finder finder(columns, option::kType);
+  std::optional<TypeSpec> for_the_rest;
+  for (const std::string& text : options.list(option::kType)) {
+    const auto [name, type] = finder.split(text);
+    (name == "*" ? for_the_rest : columns[finder.require(name)].retyped) = parse_type_spec(type);
+  }
+  for (MappedColumn& mapped : columns) {
+    if (!mapped.retyped) mapped.retyped = for_the_rest;
+  }
+}
+
+/// Follows `b.c` into a struct. Any dot may be part of a name instead.
+std::optional<MappedColumn> reach_into(const MappedColumn& parent, const std::string& path) {
+  const arrow::DataType& type = *parent.column.type.arrow;
+  if (type.id() != arrow::Type::STRUCT) return std::nullopt;
+  for (int i = 0; i < type.num_fields(); ++i) {
+    const std::string& field = type.field(i)->name();
+    if (path != field && !path.starts_with(field + '.')) continue;
+    MappedColumn child = parent;
+    child.column = {.name = parent.column.name + '_' + field, .type = {type.field(i)->type()}};
+    child.path.push_back(i);
+    if (path == field) return child;
+    if (auto deeper = reach_into(child, path.substr(field.size() + 1))) return deeper;
+  }
+  return std::nullopt;
+}
+
+Columns select(const Columns& columns, const Options& options) {
+  const Finder finder(columns, option::kSelect);
+  Columns selected;
+  for (const std::string& name : finder.names_in(options)) {
+    std::optional<MappedColumn> nested;
+    for (std::size_t dot = name.find('.');
+         !finder.find(name) && !nested && dot != std::string::npos; dot = name.find('.', dot + 1)) {
+      if (const auto parent = finder.find(name.substr(0, dot)))
+        nested = reach_into(columns[*parent], name.substr(dot + 1));
+    }
+    selected.push_back(nested ? *nested : columns[finder.require(name)]);
+  }
+  return selected;
+}
+
+void drop(Columns& columns, const Options& options) {
+  const Finder finder(columns, option::kDrop);
+  std::vector<bool> dropped(columns.size());
+  for (const std::string& name : finder.names_in(options)) dropped[finder.require(name)] = true;
+  Columns kept;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (!dropped[i]) kept.push_back(std::move(columns[i]));
+  }
+  columns = std::move(kept);
+}
+
+/// Part of a key is no key, and nor is one whose values a conversion may bring together.
+void keep_only_a_whole_key(Columns& columns, const Schema& source) {
+  const auto whole =
+      std::ranges::count_if(source, [](const Column& column) { return column.key > 0; });
+  const auto left = std::ranges::count_if(columns, [](const MappedColumn& mapped) {
+    return mapped.column.key > 0 && (!mapped.retyped || mapped.retyped->pattern.empty());
+  });
+  if (left == whole) return;
+  for (MappedColumn& mapped : columns) mapped.column.key = 0;
+}
+
+}  // namespace
+
+Schema schema_of(const std::vector<MappedColumn>& mapped) {
+  Schema schema;
+  schema.reserve(mapped.size());
+  for (const MappedColumn& each : mapped) schema.push_back(each.column);
+  return schema;
+}
+
+std::vector<MappedColumn> map_columns(const Schema& source, const Options& options) {
+  Columns columns;
+  for (const Column& column : source) columns.push_back({column, columns.size()});
+  rename(columns, options);
+  retype(columns, options);
+  if (options.has(option::kSelect)) columns = select(columns, options);
+  drop(columns, options);
+  if (columns.empty()) refuse("--select and --drop leave no column");
+  keep_only_a_whole_key(columns, source);
+
+  std::unordered_set<std::string> names;
+  for (MappedColumn& mapped : columns) {
+    Column& column = mapped.column;
+    if (!names.insert(column.name).second)
+      refuse("two columns would be called {}", excerpt(column.name));
+    if (mapped.retyped) {
+      column = {.name = column.name,
+                .type = mapped.retyped->type,
+                .nullable = column.nullable,
+                .key = column.key};
+    }
+  }
+  return columns;
+}
+
+}  // namespace wherry

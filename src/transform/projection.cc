@@ -1,0 +1,90 @@
+#include "transform/projection.h"
+
+#include <algorithm>
+
+#include <arrow/array/array_nested.h>
+#include <arrow/type_traits.h>
+
+#include "core/demands.h"
+#include "core/error.h"
+
+namespace wherry {
+
+Projection::Projection(const Schema& source, const std::vector<MappedColumn>& mapped,
+                       const SinkPlan& sink, std::vector<ColumnRequest>& requests) {
+  const auto asked_before = static_cast<std::ptrdiff_t>(requests.size());
+  for (std::size_t i = 0; i < mapped.size(); ++i) {
+    const auto& [offered, column, path, retyped] = mapped[i];
+    const Demand& demand = sink.columns[i];
+    Step step{.name = offered.name,
+              .request = 0,
+              .path = path,
+              .nullable = demand.nullable && offered.nullable};
+
+    const bool prints_time =
+        retyped && retyped->type.id() == arrow::Type::STRING && !retyped->pattern.empty();
+    const arrow::DataType* type = source[column].type.arrow.get();
+    for (const int field : path) type = type->field(field)->type().get();
+    if (prints_time && !arrow::is_temporal(type->id()))
+      step.types.push_back({{arrow::timestamp(arrow::TimeUnit::MICRO)}});
+    if (retyped) step.types.push_back(*retyped);
+    const ValueType wanted = as_demanded(offered, demand, sink.traits).type;
+    if (demand.type || wanted != offered.type || (sink.traits.keeps_text && offered.evidence)) {
+      step.types.push_back({wanted});
+    }
+
+    // Untyped text is parsed straight into the first type that is called for.
+    ColumnRequest request{.column = column};
+    if (source[column].evidence && !step.types.empty()) {
+      const TypeSpec& first = step.types.front();
+      const ArrowType plain = plain_type(first.type.arrow);
+      const bool is_print = first.type.id() == arrow::Type::STRING && !first.pattern.empty();
+      if (!is_print && can_parse(*plain)) {
+        request.type = {plain, first.type.logical};
+        request.pattern = first.pattern;
+      }
+    }
+    const auto found = std::find(requests.begin(), requests.begin() + asked_before, request);
+    step.request = found - requests.begin();
+    if (found == requests.begin() + asked_before) {
+      step.request = requests.size();
+      requests.push_back(std::move(request));
+    }
+    if (!step.types.empty() && requests[step.request].type == step.types.front().type)
+      step.types.erase(step.types.begin());
+    steps_.push_back(std::move(step));
+  }
+}
+
+void Projection::bind(const Schema& delivered, const Zone& zone) {
+  for (Step& step : steps_) {
+    ValueType type = delivered[step.request].type;
+    for (const int field : step.path) type = {type.arrow->field(field)->type()};
+    step.conversions.clear();
+    for (const TypeSpec& next : step.types) {
+      if (next.type != type || !next.pattern.empty())
+        step.conversions.emplace_back(step.name, type, next, zone);
+      type = next.type;
+    }
+  }
+}
+
+std::vector<Array> Projection::apply(const Batch& batch, Faults& faults) const {
+  std::vector<Array> columns;
+  columns.reserve(steps_.size());
+  for (const Step& step : steps_) {
+    Array array = batch.columns[step.request];
+    for (const int field : step.path)
+      array = check(arrow::StructArray(array).GetFlattenedField(field))->data();
+    for (const Conversion& conversion : step.conversions) array = conversion.apply(array, faults);
+    for (std::int64_t row = 0; !step.nullable && array->GetNullCount() > 0 && row < batch.rows;
+         ++row) {
+      if (array->IsNull(row))
+        faults.push_back({row, step.name, "the value is NULL, which the column does not allow"});
+    }
+    columns.push_back(std::move(array));
+  }
+  return columns;
+}
+
+}  // namespace wherry

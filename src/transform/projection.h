@@ -1,0 +1,37 @@
+#pragma once
+
+#include <vector>
+
+#include "core/contract.h"
+#include "transform/mapping.h"
+#include "values/converter.h"
+
+namespace wherry {
+
+/// Makes the columns that one sink wants from those that the source delivers.
+class Projection {
+ public:
+  /// Adds what it needs to `requests`, unless that is asked for already.
+  Projection(const Schema& source, const std::vector<MappedColumn>& mapped, const SinkPlan& sink,
+             std::vector<ColumnRequest>& requests);
+
+  /// Chooses the conversions, once the source has said what it delivers for the requests.
+  void bind(const Schema& delivered, const Zone& zone);
+
+  /// Thread-safe. Rows that cannot be converted get faults.
+  [[nodiscard]] std::vector<Array> apply(const Batch& batch, Faults& faults) const;
+
+ private:
+  struct Step {
+    std::string name;
+    std::size_t request;
+    std::vector<int> path;
+    bool nullable;
+    std::vector<TypeSpec> types{};  // To pass through, in order.
+    std::vector<Conversion> conversions{};
+  };
+
+  std::vector<Step> steps_;
+};
+
+}  // namespace wherry

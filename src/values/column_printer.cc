@@ -1,0 +1,276 @@
+#include "values/column_printer.h"
+
+#include <arrow/type_traits.h>
+#include <arrow/util/decimal.h>
+#include <arrow/util/float16.h>
+
+#include "core/error.h"
+#include "values/json_printer.h"
+#include "values/print_value.h"
+#include "values/type_names.h"
+
+namespace wherry {
+namespace {
+
+using arrow::Type;
+
+constexpr std::size_t kLongestScalar = 56;
+
+/// Splits ticks into days and nanoseconds. Each unit gets its own copy, to divide by constants.
+template <arrow::TimeUnit::type kUnit>
+Moment to_moment(std::int64_t ticks, const Zone* zone) {
+  auto [seconds, rest] = floor_divide(ticks, ticks_per_second(kUnit));
+  Moment moment;
+  if (zone != nullptr) seconds += moment.offset.emplace(zone->offset_at(seconds));
+  const auto [days, of_day] = floor_divide(seconds, kSecondsPerDay);
+  moment.days = days;
+  moment.nanos = (of_day * kNanosPerSecond) + (rest * (kNanosPerSecond / ticks_per_second(kUnit)));
+  return moment;
+}
+
+/// Arrow's own decimal printer turns to exponents for small values.
+std::string place_point(std::string digits, int scale) {
+  const std::size_t sign = digits.starts_with('-') ? 1 : 0;
+  if (scale <= 0) return digits == "0" ? digits : digits.append(-scale, '0');
+  const auto places = static_cast<std::size_t>(scale);
+  digits.insert(sign, places + 1 - std::min(digits.size() - sign, places + 1), '0');
+  return digits.insert(digits.size() - places, 1, '.');
+}
+
+}  // namespace
+
+bool prints_as_token(const arrow::DataType& type) {
+  const Type::type id = type.id();
+  return id == Type::BOOL || arrow::is_numeric(id) || arrow::is_decimal(id) ||
+         arrow::is_temporal(id);
+}
+
+ColumnPrinter::ColumnPrinter(const Zone& zone, Cell null,
+                             std::shared_ptr<const TimePattern> pattern)
+    : zone_(zone), null_(null), pattern_(std::move(pattern)) {}
+ColumnPrinter::ColumnPrinter(ColumnPrinter&&) noexcept = default;
+ColumnPrinter::~ColumnPrinter() = default;
+
+void ColumnPrinter::load(const Array& array) {
+  array_ = padded(to_plain(array));
+  json_ =
+      arrow::is_nested(array_->type->id()) ? std::make_unique<JsonPrinter>(array_, zone_) : nullptr;
+}
+
+template <class Write>
+void ColumnPrinter::print_rows(std::size_t total_bytes, Write write) {
+  storage_.clear();
+  char* out = storage_.room(total_bytes);
+  Cell* const cells = cells_.data();
+  const std::int64_t begin = begin_;
+  for_each_valid(*array_, begin, begin + std::ssize(cells_), [&](std::int64_t row) {
+    char* const end = write(out, row);
+    cells[row - begin] = {out, end};
+    out = end;
+  });
+  extent_ = {storage_.data(), out};
+}
+
+template <class Value, class Write>
+void ColumnPrinter::print_values(Write write) {
+  const char* values = array_->buffers[1]->data_as<char>() + (array_->offset * sizeof(Value));
+  print_rows(cells_.size() * kLongestScalar, [=](char* out, std::int64_t row) {
+    return write(out, wherry::load<Value>(values + (row * sizeof(Value))));
+  });
+}
+
+template <class Append>
+void ColumnPrinter::print_unbounded(Append append) {
+  // The storage may move as it grows, so the cells are made only at the end.
+  std::vector<std::pair<std::int64_t, std::size_t>> ends;
+  storage_.clear();
+  for_each_valid(*array_, begin_, begin_ + std::ssize(cells_), [&](std::int64_t row) {
+    if (append(row)) ends.emplace_back(row - begin_, storage_.size());
+  });
+  storage_.room(0);
+  extent_ = storage_.view();
+  std::size_t start = 0;
+  for (const auto& [cell, end] : ends) {
+    cells_[cell] = extent_.substr(start, end - start);
+    start = end;
+  }
+}
+
+template <class Value, class ToMoment>
+void ColumnPrinter::print_moments(ToMoment to_moment) {
+  if (!pattern_) {
+    print_values<Value>(
+        [=](char* out, Value value) { return print::moment(out, to_moment(value)); });
+    return;
+  }
+  print_unbounded([&](std::int64_t row) {
+    storage_.append(pattern_->print(to_moment(array_->GetValues<Value>(1)[row])));
+    return true;
+  });
+}
+
+template <class Wide>
+void ColumnPrinter::print_wide_decimals(int scale) {
+  constexpr int kMostQuickPlaces = 23;
+  const bool quick = scale >= 0 && scale <= kMostQuickPlaces;
+  const auto* values = array_->buffers[1]->data() + (array_->offset * sizeof(Wide));
+  const std::size_t longest = Wide::kMaxPrecision + std::abs(scale) + 8;
+  print_rows(cells_.size() * longest, [&](char* out, std::int64_t row) {
+    const std::uint8_t* bytes = values + (row * sizeof(Wide));
+    const Wide value(bytes);
+    std::int64_t low = wherry::load<std::int32_t>(bytes);
+    if constexpr (sizeof(Wide) >= sizeof low) low = wherry::load<std::int64_t>(bytes);
+    if (quick && (sizeof(Wide) <= sizeof low || value == Wide(low))) {
+      return print::decimal(out, low, scale);
+    }
+    return std::ranges::copy(place_point(value.ToIntegerString(), scale), out).out;
+  });
+}
+
+void ColumnPrinter::print_text() {
+  const TextArray text(*array_);
+  const std::int64_t begin = begin_;
+  const std::int64_t end = begin + std::ssize(cells_);
+  Cell* const cells = cells_.data();
+  for_each_valid(*array_, begin, end, [&](std::int64_t row) { cells[row - begin] = text[row]; });
+  extent_ = text.rows(begin, end);
+}
+
+void ColumnPrinter::print_bytes() {
+  const int width = storage_of(*array_->type).byte_width();
+  const auto value_at = [&](std::int64_t row) -> std::string_view {
+    if (width < 0) return TextArray(*array_)[row];
+    return {array_->buffers[1]->data_as<char>() + ((array_->offset + row) * width),
+            static_cast<std::size_t>(width)};
+  };
+  const bool uuid = is_uuid(*array_->type);
+  print_unbounded([&](std::int64_t row) {
+    const std::string_view bytes = value_at(row);
+    if (!uuid) storage_.append("\\x");
+    char* out = storage_.room(2 * bytes.size());
+    storage_.end_at(uuid ? print::uuid(out, bytes) : print::hex(out, bytes));
+    return true;
+  });
+}
+
+void ColumnPrinter::print_numbers() {
+  const auto integer = [](char* out, std::int64_t value) { return print::integer(out, value); };
+  const auto shortest = [](char* out, auto value) { return print::shortest(out, value); };
+  const auto* decimal = dynamic_cast<const arrow::DecimalType*>(array_->type.get());
+  switch (array_->type->id()) {
+    case Type::INT8: return print_values<std::int8_t>(integer);
+    case Type::INT16: return print_values<std::int16_t>(integer);
+    case Type::INT32: return print_values<std::int32_t>(integer);
+    case Type::INT64: return print_values<std::int64_t>(integer);
+    case Type::UINT8: return print_values<std::uint8_t>(integer);
+    case Type::UINT16: return print_values<std::uint16_t>(integer);
+    case Type::UINT32: return print_values<std::uint32_t>(integer);
+    case Type::UINT64: return print_values<std::uint64_t>(digits::write);
+    case Type::FLOAT: return print_values<float>(shortest);
+    case Type::DOUBLE: return print_values<double>(shortest);
+    case Type::HALF_FLOAT:
+      return print_values<std::uint16_t>([](char* out, std::uint16_t bits) {
+        return print::shortest(out, arrow::util::Float16::FromBits(bits).ToFloat());
+      });
+    case Type::DECIMAL32: return print_wide_decimals<arrow::Decimal32>(decimal->scale());
+    case Type::DECIMAL64: return print_wide_decimals<arrow::Decimal64>(decimal->scale());
+    case Type::DECIMAL128: return print_wide_decimals<arrow::Decimal128>(decimal->scale());
+    default: return print_wide_decimals<arrow::Decimal256>(decimal->scale());
+  }
+}
+
+void ColumnPrinter::print_times() {
+  using enum arrow::TimeUnit::type;
+  const arrow::DataType& type = *array_->type;
+  if (type.id() == Type::DATE32) {
+    return print_moments<std::int32_t>([](std::int32_t days) { return Moment{.days = days}; });
+  }
+  if (type.id() == Type::DATE64) {
+    return print_moments<std::int64_t>([](std::int64_t millis) {
+      Moment moment = to_moment<MILLI>(millis, nullptr);
+      if (moment.nanos == 0) moment.nanos.reset();
+      return moment;
+    });
+  }
+  if (const auto* time = dynamic_cast<const arrow::TimeType*>(&type)) {
+    const std::uint64_t scale = kNanosPerSecond / ticks_per_second(time->unit());
+    const auto of_day = [scale](std::uint64_t ticks) {
+      return Moment{.nanos = static_cast<std::int64_t>(ticks * scale)};
+    };
+    return type.id() == Type::TIME32 ? print_moments<std::uint32_t>(of_day)
+                                     : print_moments<std::uint64_t>(of_day);
+  }
+  const auto& timestamp = static_cast<const arrow::TimestampType&>(type);
+  const Zone* zone = timestamp.timezone().empty() ? nullptr : &zone_;
+  if (zone != nullptr && pattern_) zone->note_use();
+  const auto in_unit = [&]<arrow::TimeUnit::type kUnit> {
+    print_moments<std::int64_t>([=](std::int64_t ticks) { return to_moment<kUnit>(ticks, zone); });
+  };
+  switch (timestamp.unit()) {
+    case SECOND: return in_unit.operator()<SECOND>();
+    case MILLI: return in_unit.operator()<MILLI>();
+    case MICRO: return in_unit.operator()<MICRO>();
+    case NANO: return in_unit.operator()<NANO>();
+  }
+}
+
+void ColumnPrinter::print_intervals() {
+  using MonthDayNanos = arrow::MonthDayNanoIntervalType::MonthDayNanos;
+  using DayMillis = arrow::DayTimeIntervalType::DayMilliseconds;
+  const auto interval = [](char* out, std::int32_t months, std::int32_t days, std::int64_t nanos) {
+    out = fmt::format_to(out, "P{}M{}DT", months, days);
+    out = print::decimal(out, nanos, 9);
+    *out = 'S';
+    return out + 1;
+  };
+  switch (array_->type->id()) {
+    case Type::INTERVAL_MONTHS:
+      return print_values<std::int32_t>(
+          [=](char* out, std::int32_t months) { return interval(out, months, 0, 0); });
+    case Type::INTERVAL_DAY_TIME:
+      return print_values<DayMillis>([=](char* out, DayMillis value) {
+        return interval(out, 0, value.days, value.milliseconds * std::int64_t{1'000'000});
+      });
+    case Type::INTERVAL_MONTH_DAY_NANO:
+      return print_values<MonthDayNanos>([=](char* out, MonthDayNanos value) {
+        return interval(out, value.months, value.days, value.nanoseconds);
+      });
+    default:
+      const auto unit = static_cast<const arrow::DurationType&>(*array_->type).unit();
+      return print_values<std::int64_t>([=](char* out, std::int64_t ticks) {
+        return print::duration(out, ticks, ticks_per_second(unit));
+      });
+  }
+}
+
+std::span<Cell> ColumnPrinter::print(std::int64_t begin, std::int64_t end) {
+  const Type::type id = array_->type->id();
+  begin_ = begin;
+  extent_ = {};
+  cells_.resize(end - begin);
+  if (array_->MayHaveNulls() || json_ || id == Type::NA) std::ranges::fill(cells_, null_);
+  if (id == Type::NA || begin == end) return cells_;
+
+  if (id == Type::STRING) {
+    print_text();
+  } else if (arrow::is_numeric(id) || arrow::is_decimal(id)) {
+    print_numbers();
+  } else if (arrow::is_temporal(id)) {
+    print_times();
+  } else if (id == Type::BOOL) {
+    print_rows(cells_.size() * 5, [&](char* out, std::int64_t row) {
+      const bool value = arrow::bit_util::GetBit(array_->buffers[1]->data(), array_->offset + row);
+      std::memcpy(out, value ? "true " : "false", 5);
+      return out + (value ? 4 : 5);
+    });
+  } else if (json_) {
+    print_unbounded([&](std::int64_t row) { return json_->append_unless_null(row, storage_); });
+  } else if (arrow::is_interval(id) || id == Type::DURATION) {
+    print_intervals();
+  } else {
+    print_bytes();
+  }
+  return cells_;
+}
+
+}  // namespace wherry

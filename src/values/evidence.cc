@@ -1,0 +1,276 @@
+#include "values/evidence.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "core/text.h"
+#include "values/moment_text.h"
+#include "values/numeral.h"
+
+namespace wherry {
+namespace {
+
+enum Seen : std::uint32_t {
+  kBlank = 1 << 0,
+  kText = 1 << 1,
+  kTrueOrFalse = 1 << 2,
+  kYes = 1 << 3,
+  kNo = 1 << 4,
+  kNumber = 1 << 5,
+  kDate = 1 << 6,
+  kLocalTimestamp = 1 << 7,
+  kZonedTimestamp = 1 << 8,
+  kTimeOfDay = 1 << 9,
+  // Details of numbers and times, which do not decide between those kinds.
+  kOnlyPoint = 1 << 10,
+  kOnlyComma = 1 << 11,
+  kPointOrThousands = 1 << 12,
+  kCommaOrThousands = 1 << 13,
+  kOnlyDayFirst = 1 << 14,
+  kOnlyMonthFirst = 1 << 15,
+  kEitherOrder = 1 << 16,
+  kNanoseconds = 1 << 17,
+  kBeyondNanosecondRange = 1 << 18,
+};
+constexpr std::uint32_t kBoolean = kTrueOrFalse | kYes | kNo;
+constexpr std::uint32_t kTimestamp = kLocalTimestamp | kZonedTimestamp;
+constexpr std::uint32_t kKinds = kText | kBoolean | kNumber | kDate | kTimestamp | kTimeOfDay;
+
+enum SeenInNumbers : std::uint32_t {
+  kFraction = 1 << 0,
+  kBeyondInt64 = 1 << 1,
+  kScientific = 1 << 2,
+  kNotFinite = 1 << 3,
+  kFinite = 1 << 4,
+  kNotHowDoublesPrint = 1 << 5,
+  kGroupedLikeACode = 1 << 6,  // 192.168.100.200, 555 123 456
+};
+
+// Amounts and measurements have few places; a value with more than these came out of a float.
+constexpr int kMostPlacesOfAnAmount = 10;
+constexpr int kNarrowDecimal = 18;
+constexpr int kWideDecimal = 38;
+
+Inference text(bool final, std::string doubt = "") {
+  return {.type = {arrow::utf8()}, .final = final, .doubt = std::move(doubt)};
+}
+
+template <class Choice>
+Choice choose(Choice declared, bool first_seen, Choice first, bool second_seen, Choice second) {
+  if (declared != Choice::unknown || first_seen == second_seen) return declared;
+  return first_seen ? first : second;
+}
+
+}  // namespace
+
+void Evidence::Numbers::add(const Numeral& number) {
+  if (number.special != Numeral::Special::none) {
+    seen |= kNotFinite;
+    return;
+  }
+  seen |= kFinite;
+  if (number.has_fraction) seen |= kFraction;
+  if (number.has_exponent) seen |= kScientific;
+  if (number.grouped_by == '.' || number.grouped_by == ' ') seen |= kGroupedLikeACode;
+  if (!number.fits_int64()) seen |= kBeyondInt64;
+  if ((seen & kNotHowDoublesPrint) == 0) {
+    const bool surely =
+        number.count <= std::numeric_limits<double>::digits10 && !number.has_exponent;
+    if (number.padded_fraction || number.grouped_by != 0 ||
+        (!surely && !number.to_float<double>(/*any_length=*/false))) {
+      seen |= kNotHowDoublesPrint;
+    }
+  }
+  integer_digits = std::max(integer_digits, number.integer_digits());
+  scale = std::max(scale, number.written_scale);
+}
+
+void Evidence::Numbers::merge(const Numbers& other) {
+  seen |= other.seen;
+  integer_digits = std::max(integer_digits, other.integer_digits);
+  scale = std::max(scale, other.scale);
+}
+
+ArrowType Evidence::Numbers::type() const {
+  if ((seen & kFinite) == 0) return nullptr;
+  if ((seen & (kFraction | kScientific | kNotFinite | kBeyondInt64)) == 0) return arrow::int64();
+  const int digits = integer_digits + scale;
+  const bool float_like = (seen & (kScientific | kNotFinite)) != 0 || scale > kMostPlacesOfAnAmount;
+  if (float_like && (seen & kNotHowDoublesPrint) == 0) return arrow::float64();
+  if ((seen & kNotFinite) != 0 || digits > kWideDecimal) return nullptr;
+  return digits <= kNarrowDecimal ? arrow::decimal64(kNarrowDecimal, scale)
+                                  : arrow::decimal128(kWideDecimal, scale);
+}
+
+void Evidence::add(Cell cell) {
+  if (cell.empty() && !hints_.empty_is_blank) {
+    seen_ |= kText;
+    return;
+  }
+  cell = trim(cell);
+  if (cell.empty()) {
+    seen_ |= kBlank;
+  } else if (equal_ignoring_case(cell, "true") || equal_ignoring_case(cell, "false")) {
+    seen_ |= kTrueOrFalse;
+  } else if (equal_ignoring_case(cell, "yes")) {
+    seen_ |= kYes;
+  } else if (equal_ignoring_case(cell, "no")) {
+    seen_ |= kNo;
+  } else if (!add_number(cell) && !add_moment(cell)) {
+    seen_ |= kText;
+  }
+}
+
+bool Evidence::add_number(Cell cell) {
+  const auto scan = [&](char mark, DecimalMark other) {
+    auto number = hints_.declared.mark == other ? std::nullopt : Numeral::scan(cell, mark);
+    if (number && number->code_like) number.reset();
+    return number;
+  };
+  const auto point = scan('.', DecimalMark::comma);
+  const bool has_mark = cell.find('.') != Cell::npos || cell.find(',') != Cell::npos;
+  const auto comma = point && !has_mark ? point : scan(',', DecimalMark::point);
+  if (!point && !comma) return false;
+  seen_ |= kNumber;
+  if (point) with_point_.add(*point);
+  if (comma) with_comma_.add(*comma);
+  if (!point || !comma) {
+    seen_ |= point ? kOnlyPoint : kOnlyComma;
+  } else if (has_mark) {
+    seen_ |= point->has_fraction ? kPointOrThousands : kCommaOrThousands;
+  }
+  return true;
+}
+
+bool Evidence::add_moment(Cell cell) {
+  constexpr std::int64_t kNanosecondRangeInDays = 106'750;
+  const DateOrder declared = hints_.declared.order;
+  auto moment = scan_moment(cell, declared);
+  const bool year_last =
+      cell.size() > 2 && is_digit(cell[0]) && !(is_digit(cell[1]) && is_digit(cell[2]));
+  if (declared == DateOrder::unknown && year_last) {
+    const auto day_first = scan_moment(cell, DateOrder::day_first);
+    const auto month_first = scan_moment(cell, DateOrder::month_first);
+    if (day_first.has_value() != month_first.has_value()) {
+      seen_ |= day_first ? kOnlyDayFirst : kOnlyMonthFirst;
+    } else if (day_first && !moment) {
+      seen_ |= kEitherOrder;
+    }
+    if (!moment) moment = day_first ? day_first : month_first;
+  }
+  if (!moment) return false;
+
+  if (!moment->days) {
+    // `12:30` may as well be a score or a duration.
+    if (std::ranges::count(cell, ':') < 2 && !is_letter(cell.back())) return false;
+    seen_ |= kTimeOfDay;
+  } else if (!is_digit(cell.front()) && !is_letter(cell.front())) {
+    return false;
+  } else if (!moment->nanos) {
+    seen_ |= kDate;
+  } else {
+    seen_ |= moment->offset ? kZonedTimestamp : kLocalTimestamp;
+  }
+  if (moment->nanos.value_or(0) % 1000 != 0) seen_ |= kNanoseconds;
+  if (std::abs(moment->days.value_or(0)) >= kNanosecondRangeInDays) seen_ |= kBeyondNanosecondRange;
+  return true;
+}
+
+void Evidence::merge(const Evidence& other) {
+  hints_.empty_is_blank |= other.hints_.empty_is_blank;
+  hints_.decimal_commas |= other.hints_.decimal_commas;
+  seen_ |= other.seen_;
+  with_point_.merge(other.with_point_);
+  with_comma_.merge(other.with_comma_);
+}
+
+bool Evidence::fits_double() const {
+  const Numbers& numbers = spelling().mark == DecimalMark::comma ? with_comma_ : with_point_;
+  return numbers.integer_digits + numbers.scale <= std::numeric_limits<double>::digits10;
+}
+
+bool Evidence::surely_text() const { return (seen_ & kText) != 0; }
+
+Spelling Evidence::spelling() const {
+  const auto seen = [&](std::uint32_t what) { return (seen_ & what) != 0; };
+  Spelling spelling{choose(hints_.declared.mark, seen(kOnlyPoint), DecimalMark::point,
+                           seen(kOnlyComma), DecimalMark::comma),
+                    choose(hints_.declared.order, seen(kOnlyDayFirst), DateOrder::day_first,
+                           seen(kOnlyMonthFirst), DateOrder::month_first)};
+  // With nothing against it, `1.234` is what it looks like to every program.
+  const bool against = seen(kOnlyComma | kCommaOrThousands) || hints_.decimal_commas;
+  if (spelling.mark == DecimalMark::unknown && seen(kPointOrThousands) && !against) {
+    spelling.mark = DecimalMark::point;
+  }
+  return spelling;
+}
+
+bool Evidence::spelling_in_doubt() const {
+  const Spelling known = spelling();
+  return (known.mark == DecimalMark::unknown &&
+          (seen_ & (kPointOrThousands | kCommaOrThousands)) != 0) ||
+         (known.order == DateOrder::unknown && (seen_ & kEitherOrder) != 0);
+}
+
+Inference Evidence::infer() const {
+  const std::uint32_t kinds = seen_ & kKinds;
+  const auto only = [&](std::uint32_t some) { return (kinds & ~some) == 0; };
+  if (kinds == 0) return text(false);
+  if (only(kNumber)) return infer_number();
+  if (only(kDate | kLocalTimestamp) || only(kZonedTimestamp) || only(kTimeOfDay)) {
+    return infer_moment();
+  }
+  // A column of nothing but NO may be Norway.
+  if (kinds == kTrueOrFalse || kinds == (kYes | kNo)) return {.type = {arrow::boolean()}};
+  return text(!only(kYes | kNo));
+}
+
+Inference Evidence::infer_number() const {
+  if ((seen_ & kOnlyPoint) != 0 && (seen_ & kOnlyComma) != 0) return text(true);
+  if (spelling_in_doubt()) {
+    return text(false,
+                "its numbers could have a decimal mark or a thousands separator; "
+                "say which with --in-decimal-mark point or comma");
+  }
+  const Spelling known = spelling();
+  const Numbers& numbers = known.mark == DecimalMark::comma ? with_comma_ : with_point_;
+  const bool may_be_codes = (numbers.seen & (kGroupedLikeACode | kFraction)) == kGroupedLikeACode &&
+                            hints_.declared.mark == DecimalMark::unknown && !hints_.decimal_commas;
+  if (may_be_codes) {
+    return text(false,
+                "its values could be codes or grouped numbers; for numbers, give "
+                "--in-decimal-mark");
+  }
+  const ArrowType type = numbers.type();
+  return type ? Inference{.type = {type}, .spelling = known} : text(false);
+}
+
+Inference Evidence::infer_moment() const {
+  if ((seen_ & kOnlyDayFirst) != 0 && (seen_ & kOnlyMonthFirst) != 0) {
+    return text(true, "some of its dates have the day first, and others the month");
+  }
+  if (spelling_in_doubt()) {
+    return text(false,
+                "its dates could have the day or the month first; "
+                "say which with --in-date-order day-first or month-first");
+  }
+  const bool fine = (seen_ & kNanoseconds) != 0;
+  if (fine && (seen_ & kBeyondNanosecondRange) != 0) return text(true);
+  const auto unit = fine ? arrow::TimeUnit::NANO : arrow::TimeUnit::MICRO;
+  ArrowType type = arrow::date32();
+  if ((seen_ & kTimeOfDay) != 0) type = arrow::time64(unit);
+  if ((seen_ & kTimestamp) != 0) {
+    type = arrow::timestamp(unit, (seen_ & kZonedTimestamp) != 0 ? "UTC" : "");
+  }
+  return {.type = {type}, .spelling = spelling()};
+}
+
+void apply_evidence(Column& column, const Evidence& evidence, bool complete) {
+  Inference inference = evidence.infer();
+  column.type = std::move(inference.type);
+  column.doubt = std::move(inference.doubt);
+  column.guessed = !complete && !inference.final;
+  column.evidence = std::make_shared<Evidence>(evidence);
+}
+
+}  // namespace wherry

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "core/column.h"
+#include "values/spelling.h"
+
+namespace wherry {
+
+struct Numeral;
+struct Moment;
+
+/// What a column of text turns out to be.
+struct Inference {
+  ValueType type;
+  Spelling spelling{};
+  bool final = false;  ///< No further value can change the type.
+  std::string doubt{};
+};
+
+/// All that matters about the values of an untyped column. It depends only on which values were
+/// seen, not on their order or their split, so any number of threads reach the same type.
+class Evidence {
+ public:
+  /// What the user or the file as a whole says of its columns.
+  struct Hints {
+    Spelling declared{};
+    bool empty_is_blank = false;  ///< Every field is quoted, so `""` may be a missing number.
+    bool decimal_commas = false;  ///< Another column has them, so `1.234` may be thousands.
+    bool operator==(const Hints&) const = default;
+  };
+
+  Evidence() = default;
+  explicit Evidence(Hints hints) : hints_(hints) {}
+
+  /// Takes in a value that is not NULL.
+  void add(Cell cell);
+  void merge(const Evidence& other);
+  void note_decimal_commas_elsewhere() { hints_.decimal_commas = true; }
+
+  [[nodiscard]] Inference infer() const;
+  /// The conventions of those values that are numbers or dates, whatever the others are.
+  [[nodiscard]] Spelling spelling() const;
+  [[nodiscard]] bool only_nulls() const { return seen_ == 0; }
+  /// No number has more digits than every double keeps.
+  [[nodiscard]] bool fits_double() const;
+  /// Some value is nothing but text. More values can then tell only about the spelling.
+  [[nodiscard]] bool surely_text() const;
+  /// Some value can be read in two ways, and no other has shown which.
+  [[nodiscard]] bool spelling_in_doubt() const;
+
+  bool operator==(const Evidence&) const = default;
+
+ private:
+  /// What the numbers are like if one particular character is the decimal mark.
+  struct Numbers {
+    void add(const Numeral& number);
+    void merge(const Numbers& other);
+    [[nodiscard]] ArrowType type() const;
+    bool operator==(const Numbers&) const = default;
+
+    std::uint32_t seen = 0;
+    int integer_digits = 0;
+    int scale = 0;
+  };
+
+  bool add_number(Cell cell);
+  bool add_moment(Cell cell);
+  [[nodiscard]] Inference infer_number() const;
+  [[nodiscard]] Inference infer_moment() const;
+
+  Hints hints_;
+  std::uint32_t seen_ = 0;
+  Numbers with_point_;
+  Numbers with_comma_;
+};
+
+/// Gives a column the type that its evidence points to. Unless `complete`, that is a guess.
+void apply_evidence(Column& column, const Evidence& evidence, bool complete);
+
+}  // namespace wherry

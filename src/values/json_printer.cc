@@ -1,0 +1,149 @@
+#include "values/json_printer.h"
+
+#include <arrow/array/array_nested.h>
+#include <arrow/array/util.h>
+#include <arrow/extension/json.h>
+#include <arrow/type_traits.h>
+
+#include "core/text.h"
+#include "values/print_value.h"
+
+namespace wherry {
+
+using arrow::Type;
+
+void append_json_string(std::string_view text, Bytes& out) {
+  constexpr std::string_view kShortEscapes = "\"\"\\\\\nn\rr\tt";
+  out.append('"');
+  for (;;) {
+    const auto* special = std::ranges::find_if(
+        text, [](char c) { return static_cast<std::uint8_t>(c) < 0x20 || c == '"' || c == '\\'; });
+    out.append({text.begin(), special});
+    if (special == text.end()) break;
+    if (const std::size_t at = kShortEscapes.find(*special); at != std::string_view::npos) {
+      out.append('\\');
+      out.append(kShortEscapes[at + 1]);
+    } else {
+      out.append("\\u00");
+      out.end_at(print::hex(out.room(2), {special, 1}));
+    }
+    text = {special + 1, text.end()};
+  }
+  out.append('"');
+}
+
+JsonPrinter::JsonPrinter(const Array& array, const Zone& zone)
+    : array_(arrow::MakeArray(to_plain(array))),
+      is_json_(dynamic_cast<arrow::extension::JsonExtensionType*>(array->type.get()) != nullptr),
+      printer_(zone) {
+  if (const auto* map = dynamic_cast<const arrow::MapArray*>(array_.get())) {
+    children_.emplace_back(map->keys()->data(), zone);
+    children_.emplace_back(map->items()->data(), zone);
+  } else if (arrow::is_nested(array_->type_id())) {
+    for (const Array& child : array_->data()->child_data) children_.emplace_back(child, zone);
+  } else {
+    printer_.load(array_->data());
+  }
+}
+
+Cell JsonPrinter::text_at(std::int64_t row) {
+  constexpr std::int64_t kRun = 256;
+  if (row < first_cell_ || row >= first_cell_ + std::ssize(cells_)) {
+    first_cell_ = row;
+    cells_ = printer_.print(row, std::min(row + kRun, array_->length()));
+  }
+  return cells_[row - first_cell_];
+}
+
+void JsonPrinter::append_flat(std::int64_t row, Bytes& out) {
+  const Cell text = text_at(row);
+  const Type::type id = array_->type_id();
+  const bool number = (arrow::is_numeric(id) || arrow::is_decimal(id)) && is_digit(text.back());
+  if (number || id == Type::BOOL || is_json_) {
+    out.append(text);
+  } else {
+    append_json_string(text, out);
+  }
+}
+
+void JsonPrinter::append_struct(std::int64_t row, Bytes& out) {
+  out.append('{');
+  for (std::size_t i = 0; i < children_.size(); ++i) {
+    if (i > 0) out.append(',');
+    append_json_string(array_->type()->fields()[i]->name(), out);
+    out.append(':');
+    children_[i].append(array_->offset() + row, out);
+  }
+  out.append('}');
+}
+
+void JsonPrinter::append_map(std::int64_t row, Bytes& out) {
+  const auto& map = static_cast<const arrow::MapArray&>(*array_);
+  Bytes key;
+  out.append('{');
+  for (std::int64_t entry = map.value_offset(row); entry < map.value_offset(row + 1); ++entry) {
+    if (entry > map.value_offset(row)) out.append(',');
+    key.clear();
+    children_[0].append(entry, key);
+    if (key.view().starts_with('"')) {
+      out.append(key.view());
+    } else {
+      append_json_string(key.view(), out);
+    }
+    out.append(':');
+    children_[1].append(entry, out);
+  }
+  out.append('}');
+}
+
+template <class List>
+void JsonPrinter::append_list(std::int64_t row, Bytes& out) {
+  const auto& list = static_cast<const List&>(*array_);
+  out.append('[');
+  for (std::int64_t i = 0; i < list.value_length(row); ++i) {
+    if (i > 0) out.append(',');
+    children_[0].append(list.value_offset(row) + i, out);
+  }
+  out.append(']');
+}
+
+bool JsonPrinter::append_unless_null(std::int64_t row, Bytes& out) {
+  if (array_->IsNull(row)) return false;
+  switch (array_->type_id()) {
+    case Type::STRUCT: append_struct(row, out); break;
+    case Type::MAP: append_map(row, out); break;
+    case Type::LIST: append_list<arrow::ListArray>(row, out); break;
+    case Type::LARGE_LIST: append_list<arrow::LargeListArray>(row, out); break;
+    case Type::LIST_VIEW: append_list<arrow::ListViewArray>(row, out); break;
+    case Type::LARGE_LIST_VIEW: append_list<arrow::LargeListViewArray>(row, out); break;
+    case Type::FIXED_SIZE_LIST: append_list<arrow::FixedSizeListArray>(row, out); break;
+    case Type::SPARSE_UNION:
+    case Type::DENSE_UNION: {
+      const auto* dense = dynamic_cast<const arrow::DenseUnionArray*>(array_.get());
+      children_[static_cast<const arrow::UnionArray&>(*array_).child_id(row)].append(
+          dense != nullptr ? dense->value_offset(row) : array_->offset() + row, out);
+      break;
+    }
+    default: append_flat(row, out);
+  }
+  return true;
+}
+
+void JsonPrinter::append(std::int64_t row, Bytes& out) {
+  if (!append_unless_null(row, out)) out.append("null");
+}
+
+std::string JsonOrigin::record(std::int64_t row) const {
+  Bytes out;
+  out.append('{');
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    if (i > 0) out.append(',');
+    append_json_string((*names_)[i], out);
+    out.append(':');
+    JsonPrinter(columns_[i]->Slice(row, 1), zone_).append(0, out);
+  }
+  out.append('}');
+  return std::string(out.view());
+}
+
+}  // namespace wherry

@@ -1,0 +1,191 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstdlib>
+
+#include <fast_float/fast_float.h>
+
+#include "values/calendar.h"
+#include "values/digits.h"
+#include "values/spelling.h"
+
+// Shortcuts for values in their commonest spelling. Each takes only values that `parse_value` reads
+// to the same result and that cannot change a guessed type, and leaves the rest to it.
+namespace wherry::quick {
+
+struct Integer {
+  [[gnu::always_inline]] bool operator()(Cell cell, std::int64_t& value) const {
+    const std::size_t sign = load<char>(cell.data()) == '-' ? 1 : 0;
+    const char* first = cell.data() + sign;
+    const std::size_t count = cell.size() - sign;
+    if (count - 1 >= 18) return false;
+    std::uint64_t wrong = static_cast<int>(*first == '0') & static_cast<int>(count > 1);
+    const std::uint64_t magnitude = digits::read(first, count, wrong);
+    value = static_cast<std::int64_t>((magnitude ^ -sign) + sign);
+    return wrong == 0;
+  }
+};
+
+/// `[-]digits[MARK digits]`, with up to 16 digits before the mark and 19 significant ones.
+struct PlainNumber {
+  [[gnu::always_inline]] bool scan(Cell cell, char mark) {
+    sign = load<char>(cell.data()) == '-' ? 1 : 0;
+    const char* first = cell.data() + sign;
+    const std::size_t size = cell.size() - sign;
+    whole = digits::run_of_up_to_eight(first);
+    if (whole == 8) whole += digits::run_of_up_to_eight(first + 8);
+    whole = std::min(whole, size);
+    if (whole == 0 || cell.empty() || (*first == '0' && whole > 1)) return false;
+    std::uint64_t wrong = 0;
+    if (whole == size) {
+      places = 0;
+      magnitude = digits::read(first, whole, wrong);
+      return true;
+    }
+    places = size - whole - 1;
+    if (first[whole] != mark || places == 0) return false;
+    if (size <= 8) {
+      const std::uint64_t all = load<std::uint64_t>(first) ^ digits::kZeros;
+      const std::uint64_t before = (std::uint64_t{1} << (8 * whole)) - 1;
+      const std::uint64_t joined = ((all & before) | ((all >> 8) & ~before)) << (72 - (8 * size));
+      magnitude = digits::combine(joined);
+      return digits::non_digits(joined) == 0;
+    }
+    if (size > (*first == '0' ? 21 : 20)) return false;
+    magnitude = (digits::read(first, whole, wrong) * digits::kPowersOfTen[places]) +
+                digits::read(first + whole + 1, places, wrong);
+    return wrong == 0;
+  }
+
+  std::uint64_t magnitude;
+  std::size_t sign;
+  std::size_t whole;
+  std::size_t places;
+};
+
+/// A decimal whose scaled value fits 64 bits, stored in `Stored`.
+template <class Stored>
+struct Decimal {
+  [[gnu::always_inline]] bool operator()(Cell cell, Stored& value) const {
+    PlainNumber number;  // NOLINT(cppcoreguidelines-pro-type-member-init): `scan` sets it all.
+    if (!number.scan(cell, mark) || number.places > scale || number.whole > most_whole)
+      return false;
+    const std::uint64_t scaled = number.magnitude * digits::kPowersOfTen[scale - number.places];
+    value = static_cast<Stored>(static_cast<std::int64_t>((scaled ^ -number.sign) + number.sign));
+    return true;
+  }
+
+  char mark;
+  std::size_t scale;
+  std::size_t most_whole;
+};
+
+/// Whether `magnitude` over ten to the `places` is the shortest decimal that reads as `value`, and
+/// the nearest of that length. Ties say no. This costs one multiplication; printing costs twenty.
+inline bool is_shortest_form(double value, std::uint64_t magnitude, std::size_t places) {
+  constexpr std::uint64_t kHiddenBit = std::uint64_t{1} << 52;
+  const auto bits = std::bit_cast<std::uint64_t>(value);
+  const std::uint64_t significand = (bits % kHiddenBit) + kHiddenBit;
+  // Scaled by 5^places times 2^shift, the gap between doubles and the last digit are both whole.
+  const auto shift = static_cast<std::int64_t>(1075 - (bits >> 52) - places);
+  if (shift < 0 || shift > 56 || significand == kHiddenBit) return false;
+  const auto gap = static_cast<std::int64_t>(digits::kPowersOfTen[places] >> places);
+  const std::int64_t digit = std::int64_t{1} << shift;
+  const auto error = static_cast<std::int64_t>((significand * gap) - (magnitude << shift));
+  const std::int64_t to_shorter_below = error + (static_cast<std::int64_t>(magnitude % 10) * digit);
+  const std::int64_t to_shorter =
+      std::min(std::abs(to_shorter_below), std::abs((10 * digit) - to_shorter_below));
+  return 2 * std::abs(error) < digit && 2 * to_shorter > gap;
+}
+
+struct Double {
+  [[gnu::always_inline]] bool operator()(Cell cell, double& value) const {
+    PlainNumber number;  // NOLINT(cppcoreguidelines-pro-type-member-init): `scan` sets it all.
+    if (!number.scan(cell, mark) || (cell.back() == '0' && number.places > 1)) return false;
+    // One algorithm for all lengths: a branch to a shorter way for small values is a coin toss.
+    using Format = fast_float::binary_format<double>;
+    const auto power = -static_cast<std::int64_t>(number.places);
+    fast_float::to_float(false, fast_float::compute_float<Format>(power, number.magnitude), value);
+    if (number.magnitude >= digits::kPowersOfTen[15] &&
+        !is_shortest_form(value, number.magnitude, number.places)) {
+      return false;
+    }
+    value = std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) | (number.sign << 63));
+    return true;
+  }
+
+  char mark;
+};
+
+/// Three pairs of digits with `separator` between them, such as `30-04-03` or `13:05:59`.
+struct ThreePairs {
+  [[gnu::always_inline]] ThreePairs(const char* text, std::uint64_t separator) {
+    constexpr std::uint64_t kBetween = 0x0000010000010000;
+    const std::uint64_t values =
+        load<std::uint64_t>(text) ^ digits::kZeros ^ ((separator ^ '0') * kBetween);
+    ok = (digits::non_digits(values) | (values & (0xff * kBetween))) == 0;
+    const std::uint64_t pairs = (values * 10) + (values >> 8);
+    first = pairs & 0xff;
+    second = (pairs >> 24) & 0xff;
+    third = (pairs >> 48) & 0xff;
+  }
+
+  bool ok;
+  unsigned first;
+  unsigned second;
+  unsigned third;
+};
+
+/// Reads `YYYY-MM-DD`.
+[[gnu::always_inline]] inline bool iso_days(const char* text, std::int32_t& days) {
+  using namespace std::chrono;
+  constexpr std::array<std::uint8_t, 13> kLastDay{0,  31, 28, 31, 30, 31, 30,
+                                                  31, 31, 30, 31, 30, 31};
+  const auto tens = static_cast<unsigned>(text[0] - '0');
+  const auto ones = static_cast<unsigned>(text[1] - '0');
+  const ThreePairs rest(text + 2, '-');
+  if (!rest.ok || tens > 9 || ones > 9 || rest.second > 12) return false;
+  const year_month_day date{year(static_cast<int>((tens * 1000) + (ones * 100) + rest.first)),
+                            month(rest.second), day(rest.third)};
+  if (rest.third - 1 >= kLastDay[rest.second] && !date.ok()) return false;
+  days = static_cast<std::int32_t>(sys_days(date).time_since_epoch().count());
+  return true;
+}
+
+struct IsoDate {
+  [[gnu::always_inline]] bool operator()(Cell cell, std::int32_t& days) const {
+    return cell.size() == 10 && iso_days(cell.data(), days);
+  }
+};
+
+/// `YYYY-MM-DD HH:MM:SS[.ffffff]` as microseconds, followed by `Z` or `+00:00` if it is `zoned`.
+struct IsoTimestamp {
+  [[gnu::always_inline]] bool operator()(Cell cell, std::int64_t& micros) const {
+    constexpr std::size_t kToSeconds = 19;
+    if (zoned) {
+      if (!cell.ends_with('Z') && !cell.ends_with("+00:00")) return false;
+      cell.remove_suffix(cell.back() == 'Z' ? 1 : 6);
+    }
+    std::int32_t days = 0;
+    if (cell.size() < kToSeconds || !iso_days(cell.data(), days)) return false;
+    const ThreePairs time(cell.data() + 11, ':');
+    if ((cell[10] != ' ' && cell[10] != 'T') || !time.ok) return false;
+    if (time.first > 23 || time.second > 59 || time.third > 59) return false;
+    const std::int64_t seconds = (time.first * 3600) + (time.second * 60) + time.third;
+    micros = ((days * kSecondsPerDay) + seconds) * 1'000'000;
+    if (cell.size() == kToSeconds) return true;
+
+    const std::size_t places = cell.size() - kToSeconds - 1;
+    if (cell[kToSeconds] != '.' || places - 1 >= 6) return false;
+    std::uint64_t wrong = 0;
+    micros += static_cast<std::int64_t>(digits::read(&cell[kToSeconds + 1], places, wrong) *
+                                        digits::kPowersOfTen[6 - places]);
+    return wrong == 0;
+  }
+
+  bool zoned;
+};
+
+}  // namespace wherry::quick
