@@ -48,8 +48,18 @@ std::int64_t Batch::memory_bytes() const {
   constexpr std::int64_t kPerArray = 512;
   std::int64_t bytes = 0;
   for (const Array& column : columns) {
-    if (arrow::is_primitive(column->type->id())) {
+    const arrow::Type::type id = column->type->id();
+    if (id == arrow::Type::DICTIONARY) {
+      // By the size of its values once they are written out, which is what the batch turns into.
+      const Batch entries{.columns = {column->dictionary}};
+      bytes += column->length * (entries.memory_bytes() - kPerArray) /
+               std::max<std::int64_t>(1, column->dictionary->length);
+    } else if (arrow::is_fixed_width(id)) {
       bytes += column->length * column->type->bit_width() / 8;
+    } else if (arrow::is_binary_like(id) && column->length > 0) {
+      const auto* offsets = column->GetValues<std::int32_t>(1);
+      bytes +=
+          offsets[column->length] - offsets[0] + (column->length * std::int64_t{sizeof *offsets});
     } else {
       // A slice shares its buffers with its neighbours, so only its own part of them counts.
       const auto own = arrow::util::ReferencedBufferSize(*column);

@@ -25,10 +25,18 @@ struct Place {
   Settings settings{};
 };
 
+/// A value that all rows of a file share, such as its name, or `day=2030-01-01` in its path.
+struct Constant {
+  std::string column;
+  std::optional<std::string> text;
+  bool infer_type = false;
+};
+
 /// A source, and the file or table that its rows are said to come from.
 struct NamedSource {
   std::string name;
   std::unique_ptr<Source> source;  ///< Null for a file of a folder that was passed over.
+  std::vector<Constant> constants{};
 };
 
 /// A line of `wherry ls`.
@@ -59,8 +67,10 @@ class Connector {
   [[nodiscard]] virtual bool names_tables(const Place& place) const = 0;
   virtual std::vector<Entry> list(const Place& place, Context& context) const = 0;
 
-  /// One source for each file or table that the place stands for.
-  virtual std::vector<NamedSource> sources(const Place& place, Context& context) const = 0;
+  /// Adds a source for each file or table that the place stands for, behind those of the same
+  /// table.
+  virtual void add_sources(const Place& place, Context& context,
+                           std::vector<NamedSource>& sources) const = 0;
   virtual std::unique_ptr<Sink> sink(const Place& place, Mode mode, Context& context) const = 0;
 
   /// The definition of a table with these columns, if `dialect` is this connector's.

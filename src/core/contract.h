@@ -3,12 +3,12 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "core/batch.h"
@@ -50,7 +50,11 @@ struct ColumnRequest {
 struct ReadPlan {
   std::vector<ColumnRequest> columns;  ///< A column may be asked for more than once.
   std::int64_t split_bytes = 0;        ///< The size of split that suits the sinks and the memory.
-  bool survey = false;                 ///< Only settle the guessed types: batches need no columns.
+  std::int64_t largest_split_bytes =
+      std::numeric_limits<std::int64_t>::max();  ///< Beyond this, other workers would wait.
+  bool survey = false;  ///< Only settle the guessed types: batches need no columns.
+  /// An array may come as a dictionary of its column's type, where the source has it so already.
+  bool likes_dictionaries = false;
   bool may_repeat = false;  ///< Another pass may follow even if the source guesses nothing.
 };
 
@@ -63,19 +67,6 @@ class Reader {
   virtual std::optional<Batch> next() = 0;
   /// Called after the last batch.
   virtual SplitEnd end() = 0;
-};
-
-/// The reader of a split that is one batch, made already.
-class OneBatchReader final : public Reader {
- public:
-  explicit OneBatchReader(Batch batch, std::function<void()> confirm = {})
-      : end_{.positions = batch.rows, .confirm = std::move(confirm)}, batch_(std::move(batch)) {}
-  std::optional<Batch> next() override { return std::exchange(batch_, std::nullopt); }
-  SplitEnd end() override { return end_; }
-
- private:
-  SplitEnd end_;
-  std::optional<Batch> batch_;
 };
 
 struct SourceTraits {

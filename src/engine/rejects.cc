@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "core/job_options.h"
+#include "core/ready_reader.h"
 #include "core/text.h"
 #include "values/column_parser.h"
 #include "values/json_printer.h"
@@ -111,7 +112,7 @@ std::unique_ptr<Reader> RejectLog::open(const Split& split) {
     batch.columns.push_back(arrays[request.column]);
   batch.origin = std::make_shared<JsonOrigin>(
       std::make_shared<std::vector<std::string>>(names_of(columns)), arrays, 0, zone_);
-  return std::make_unique<OneBatchReader>(std::move(batch));
+  return std::make_unique<ReadyReader>(std::vector{batch});
 }
 
 }  // namespace wherry

@@ -147,17 +147,19 @@ Target open_target(Located target, Mode mode, const std::string& fallback_name, 
 
 NamedSource open_source(const TableJob& table, const Options& options, Context& context) {
   std::vector<NamedSource> members;
-  for (const Located& from : table.from) {
-    std::ranges::move(from.connector->sources(from.place, context), std::back_inserter(members));
-  }
+  for (const Located& from : table.from) from.connector->add_sources(from.place, context, members);
   const std::string column = options.text(option::kSourceColumn);
   for (NamedSource& member : members) {
-    if (column.empty() || !member.source) continue;
-    if (NameIndex(names_of(member.source->schema())).find(column)) {
-      refuse("--source-column: {} has a column {} already", member.name, excerpt(column));
+    if (!member.source) continue;
+    if (!column.empty()) {
+      if (NameIndex(names_of(member.source->schema())).find(column) ||
+          std::ranges::count(member.constants, column, &Constant::column) > 0) {
+        refuse("--source-column: {} has a column {} already", member.name, excerpt(column));
+      }
+      member.constants.push_back({column, member.name});
     }
     member.source =
-        with_constants(std::move(member.source), {{column, member.name}}, context.zone());
+        with_constants(std::move(member.source), std::move(member.constants), context.zone());
   }
   std::string name = members.size() == 1 ? members[0].name : table.from[0].place.address.shown();
   if (table.from.size() > 1) name += fmt::format(" and {} more", table.from.size() - 1);

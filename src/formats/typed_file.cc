@@ -42,9 +42,10 @@ Batch TypedFileSource::make_batch(std::vector<Array> arrays, std::int64_t rows,
     const Column& column = columns_[request.column];
     const auto place = std::ranges::lower_bound(
         fields_, request.column, {}, [](int field) { return static_cast<std::size_t>(field); });
-    const Array& array =
-        batch.columns.emplace_back(with_type(arrays[place - fields_.begin()], column.type.arrow));
+    Array array = arrays[place - fields_.begin()];
+    if (column.type.logical == Logical::json) array = with_type(array, column.type.arrow);
     if (array->type->id() == arrow::Type::STRING) check_utf8(*array, column.name, batch.faults);
+    batch.columns.push_back(std::move(array));
   }
   batch.origin = std::make_shared<JsonOrigin>(field_names_, std::move(arrays), first_position,
                                               context_.zone());

@@ -16,7 +16,7 @@ class ConstantColumns final : public Source {
       Bytes& text = texts_.emplace_back();
       if (constant.text) {
         text.append(escape_invalid_utf8(*constant.text));
-        evidence.add(constant.infer_type ? text.view() : "");
+        evidence.add_carefully(constant.infer_type ? text.view() : "");
       }
       apply_evidence(columns_.emplace_back(std::move(constant.column)), evidence,
                      /*complete=*/true);

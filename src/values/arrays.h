@@ -50,16 +50,23 @@ template <class Visit>
 [[gnu::always_inline]] inline void for_each_valid(const arrow::ArrayData& array, std::int64_t begin,
                                                   std::int64_t end, Visit visit) {
   constexpr std::int64_t kBitsAtOnce = 56;
-  const std::uint8_t* bitmap = array.MayHaveNulls() ? array.buffers[0]->data() : nullptr;
+  if (!array.MayHaveNulls()) {
+    for (std::int64_t row = begin; row < end; ++row) visit(row);
+    return;
+  }
+  const std::uint8_t* const bitmap = array.buffers[0]->data();
+  const std::int64_t bitmap_bytes = array.buffers[0]->size();
+  const std::int64_t offset = array.offset;
   for (std::int64_t row = begin; row < end; row += kBitsAtOnce) {
-    const std::int64_t count = std::min(kBitsAtOnce, end - row);
-    std::uint64_t valid = (std::uint64_t{1} << count) - 1;
-    if (bitmap != nullptr) {
-      const std::int64_t bit = array.offset + row;
-      std::uint64_t word = 0;
-      std::memcpy(&word, bitmap + (bit / 8), arrow::bit_util::BytesForBits((bit % 8) + count));
-      valid &= word >> (bit % 8);
+    const std::int64_t byte = (offset + row) / 8;
+    std::uint64_t valid = 0;
+    if (byte + 8 <= bitmap_bytes) {
+      valid = load<std::uint64_t>(bitmap + byte);
+    } else {
+      for (std::int64_t at = bitmap_bytes - 1; at >= byte; --at) valid = (valid << 8) | bitmap[at];
     }
+    valid >>= (offset + row) % 8;
+    valid &= (std::uint64_t{1} << std::min(kBitsAtOnce, end - row)) - 1;
     for (; valid != 0; valid &= valid - 1) visit(row + std::countr_zero(valid));
   }
 }

@@ -14,6 +14,9 @@ inline constexpr std::int64_t kSecondsPerDay = 86'400;
 inline constexpr std::int64_t kNanosPerSecond = 1'000'000'000;
 inline constexpr std::int64_t kDaysPer400Years = 146'097;
 
+/// How far from 1970 nanoseconds in 64 bits surely reach.
+inline constexpr std::int64_t kNanosecondRangeInDays = 106'750;
+
 inline constexpr std::array<std::string_view, 12> kMonthNames{
     "January", "February", "March",     "April",   "May",      "June",
     "July",    "August",   "September", "October", "November", "December"};
@@ -51,7 +54,9 @@ constexpr std::optional<std::int64_t> to_days(Date date) {
 }
 
 constexpr Date to_date(std::int64_t days) {
-  const auto [cycles, rest] = floor_divide(days, kDaysPer400Years);
+  constexpr std::int64_t kSurelyInRange = 10'000'000;
+  const bool near = days > -kSurelyInRange && days < kSurelyInRange;
+  const auto [cycles, rest] = near ? Quotient{0, days} : floor_divide(days, kDaysPer400Years);
   const std::chrono::year_month_day civil{std::chrono::sys_days(std::chrono::days(rest))};
   return {static_cast<int>(civil.year()) + (cycles * 400), static_cast<unsigned>(civil.month()),
           static_cast<unsigned>(civil.day())};

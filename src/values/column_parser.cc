@@ -6,6 +6,7 @@
 
 #include "core/contract.h"
 #include "core/error.h"
+#include "core/hot.h"
 #include "core/text.h"
 #include "values/quick_parse.h"
 #include "values/type_names.h"
@@ -17,6 +18,28 @@ using arrow::Type;
 
 std::size_t width_of(const arrow::DataType& type) {
   return type.id() == Type::BOOL ? 1 : std::max(0, storage_of(type).byte_width());
+}
+
+struct Leftovers {
+  std::uint64_t nulls;
+  std::uint64_t unread;
+};
+
+/// Reads up to 64 cells. Finding the NULLs first spares a branch that would often be mispredicted.
+template <class Value, class Quick>
+WHERRY_HOT Leftovers read_quickly(std::span<const Cell> cells, Value* values, Quick quick) {
+  Leftovers left{0, 0};
+  for (std::size_t i = 0; i < cells.size(); ++i)
+    left.nulls |= std::uint64_t{is_null(cells[i])} << i;
+  if (left.nulls != 0) std::fill_n(values, cells.size(), Value());
+  for (std::uint64_t todo = ~left.nulls & (~std::uint64_t{0} >> (64 - cells.size())); todo != 0;
+       todo &= todo - 1) {
+    const int i = std::countr_zero(todo);
+    if (!quick(cells[i], values[i])) [[unlikely]] {
+      left.unread |= todo & -todo;
+    }
+  }
+  return left;
 }
 
 bool quick_boolean(Cell cell, std::uint8_t& value, bool words) {
@@ -70,9 +93,12 @@ void ColumnParser::start(std::int64_t rows) {
   }
 }
 
-void ColumnParser::set_null(std::int64_t row) {
-  arrow::bit_util::ClearBit(validity_.as<std::uint8_t>(), row);
-  ++nulls_;
+void ColumnParser::set_nulls(std::int64_t first_row, std::uint64_t rows) {
+  if (rows == 0) return;
+  using Wide = unsigned __int128;
+  char* const bytes = validity_.data() + (first_row / 8);
+  store(bytes, load<Wide>(bytes) & ~(Wide{rows} << (first_row % 8)));
+  nulls_ += std::popcount(rows);
 }
 
 void ColumnParser::check_guess(Cell cell) {
@@ -90,13 +116,13 @@ void ColumnParser::check_guess(Cell cell) {
   const std::size_t before = text_.size();
   const bool is_bytes = width_ == 0;
   if (!is_bytes && trim(cell).empty()) {
-    set_null(row);
+    set_nulls(row, 1);
   } else if (const Verdict verdict = parse_value(cell, rule_.grammar, text_);
              verdict != Verdict::ok) {
     const bool doubtful = verdict == Verdict::ambiguous_mark || verdict == Verdict::ambiguous_order;
     if (doubtful && rule_.spelling_guessed) throw GuessBroken();
     faults.push_back({row, rule_.column, explain(verdict, cell, rule_.grammar)});
-    set_null(row);
+    set_nulls(row, 1);
   }
   if (is_bytes) return;
   char* slot = values_.data() + (row * width_);
@@ -110,16 +136,15 @@ void ColumnParser::check_guess(Cell cell) {
 
 template <class Value, class Quick>
 void ColumnParser::parse_fixed(std::span<const Cell> cells, Faults& faults, Quick quick) {
-  Value* const first = values_.as<Value>();
-  Value* out = first + rows_;
-  for (const Cell cell : cells) {
-    if (is_null(cell)) {
-      *out = {};
-      set_null(out - first);
-    } else if (!quick(cell, *out)) [[unlikely]] {
-      parse_carefully(cell, out - first, faults);
+  for (std::size_t at = 0; at < cells.size(); at += 64) {
+    const auto some = cells.subspan(at, std::min<std::size_t>(64, cells.size() - at));
+    const auto first_row = rows_ + static_cast<std::int64_t>(at);
+    auto [nulls, unread] = read_quickly(some, values_.as<Value>() + first_row, quick);
+    set_nulls(first_row, nulls);
+    for (; unread != 0; unread &= unread - 1) {
+      const int i = std::countr_zero(unread);
+      parse_carefully(some[i], first_row + i, faults);
     }
-    ++out;
   }
 }
 
@@ -143,7 +168,7 @@ void ColumnParser::parse_each(std::span<const Cell> cells, Faults& faults) {
     if (!is_null(cell)) {
       parse_carefully(cell, row, faults);
     } else {
-      set_null(row);
+      set_nulls(row, 1);
       std::memset(values_.data() + (row * width_), 0, width_);
     }
     if (width_ == 0) values_.as<std::int32_t>()[row + 1] = static_cast<std::int32_t>(text_.size());
@@ -160,7 +185,7 @@ void ColumnParser::copy_text(std::span<const Cell> cells) {
   std::int64_t row = rows_;
   for (const Cell cell : cells) {
     if (is_null(cell)) {
-      set_null(row);
+      set_nulls(row, 1);
     } else {
       out = copy_padded(cell, out);
     }
@@ -177,9 +202,10 @@ void ColumnParser::copy_text(std::span<const Cell> cells) {
 
 void ColumnParser::parse(std::span<const Cell> cells, Faults& faults) {
   const arrow::DataType& type = *rule_.grammar.type.arrow;
-  const auto* timestamp = dynamic_cast<const arrow::TimestampType*>(&type);
   switch (rule_.grammar.pattern ? Type::NA : type.id()) {
-    case Type::STRING: copy_text(cells); break;
+    case Type::STRING:
+      rule_.grammar.type.logical == Logical::json ? parse_each(cells, faults) : copy_text(cells);
+      break;
     case Type::INT64: parse_fixed<std::int64_t>(cells, faults, quick::Integer{}); break;
     case Type::DOUBLE: parse_fixed<double>(cells, faults, quick::Double{mark_}); break;
     case Type::DECIMAL64: parse_decimals<std::int64_t>(cells, faults); break;
@@ -188,7 +214,7 @@ void ColumnParser::parse(std::span<const Cell> cells, Faults& faults) {
     case Type::BOOL: {
       // In a column that was guessed from yes and no, `true` is news.
       Evidence with_word = evidence_;
-      with_word.add("true");
+      with_word.add_carefully("true");
       const bool words = !rule_.inferred_from || with_word == evidence_;
       parse_fixed<std::uint8_t>(cells, faults, [words](Cell cell, std::uint8_t& value) {
         return quick_boolean(cell, value, words);
@@ -196,9 +222,10 @@ void ColumnParser::parse(std::span<const Cell> cells, Faults& faults) {
       break;
     }
     case Type::TIMESTAMP:
-      if (timestamp->unit() == arrow::TimeUnit::MICRO) {
+      if (const auto& timestamp = static_cast<const arrow::TimestampType&>(type);
+          timestamp.unit() == arrow::TimeUnit::MICRO) {
         parse_fixed<std::int64_t>(cells, faults,
-                                  quick::IsoTimestamp{!timestamp->timezone().empty()});
+                                  quick::IsoTimestamp{!timestamp.timezone().empty()});
         break;
       }
       [[fallthrough]];
@@ -209,6 +236,7 @@ void ColumnParser::parse(std::span<const Cell> cells, Faults& faults) {
 
 Array ColumnParser::finish() {
   const ArrowType& type = rule_.grammar.type.arrow;
+  if (type->id() == Type::NA) return arrow::ArrayData::Make(type, rows_, {nullptr}, rows_);
   arrow::BufferVector buffers{nulls_ > 0 ? validity_.release() : nullptr};
   if (type->id() == Type::BOOL) {
     buffers.push_back(check(arrow::internal::BytesToBits(

@@ -48,7 +48,8 @@ class ColumnParser {
   void copy_text(std::span<const Cell> cells);
   void parse_carefully(Cell cell, std::int64_t row, Faults& faults);
   void check_guess(Cell cell);
-  void set_null(std::int64_t row);
+  /// `rows` has a bit for each row from `first_row` on.
+  void set_nulls(std::int64_t first_row, std::uint64_t rows);
 
   const ParseRule& rule_;
   Inference guess_;

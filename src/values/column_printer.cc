@@ -5,6 +5,7 @@
 #include <arrow/util/float16.h>
 
 #include "core/error.h"
+#include "core/hot.h"
 #include "values/json_printer.h"
 #include "values/print_value.h"
 #include "values/type_names.h"
@@ -28,13 +29,30 @@ Moment to_moment(std::int64_t ticks, const Zone* zone) {
   return moment;
 }
 
+template <class Write>
+WHERRY_HOT char* write_cells(const arrow::ArrayData& array, std::int64_t begin,
+                             std::span<Cell> cells, char* out, Write write) {
+  for_each_valid(array, begin, begin + std::ssize(cells), [&](std::int64_t row) {
+    char* const end = write(out, row);
+    cells[row - begin] = {out, end};
+    out = end;
+  });
+  return out;
+}
+
 /// Arrow's own decimal printer turns to exponents for small values.
-std::string place_point(std::string digits, int scale) {
+template <class Wide>
+[[gnu::noinline]] char* print_any_decimal(char* out, const Wide& value, int scale) {
+  std::string digits = value.ToIntegerString();
   const std::size_t sign = digits.starts_with('-') ? 1 : 0;
-  if (scale <= 0) return digits == "0" ? digits : digits.append(-scale, '0');
-  const auto places = static_cast<std::size_t>(scale);
-  digits.insert(sign, places + 1 - std::min(digits.size() - sign, places + 1), '0');
-  return digits.insert(digits.size() - places, 1, '.');
+  if (scale > 0) {
+    const auto places = static_cast<std::size_t>(scale);
+    digits.insert(sign, places + 1 - std::min(digits.size() - sign, places + 1), '0');
+    digits.insert(digits.size() - places, 1, '.');
+  } else if (digits != "0") {
+    digits.append(-scale, '0');
+  }
+  return std::ranges::copy(digits, out).out;
 }
 
 }  // namespace
@@ -60,15 +78,8 @@ void ColumnPrinter::load(const Array& array) {
 template <class Write>
 void ColumnPrinter::print_rows(std::size_t total_bytes, Write write) {
   storage_.clear();
-  char* out = storage_.room(total_bytes);
-  Cell* const cells = cells_.data();
-  const std::int64_t begin = begin_;
-  for_each_valid(*array_, begin, begin + std::ssize(cells_), [&](std::int64_t row) {
-    char* const end = write(out, row);
-    cells[row - begin] = {out, end};
-    out = end;
-  });
-  extent_ = {storage_.data(), out};
+  char* const first = storage_.room(total_bytes);
+  extent_ = {first, write_cells(*array_, begin_, cells_, first, write)};
 }
 
 template <class Value, class Write>
@@ -110,12 +121,13 @@ void ColumnPrinter::print_moments(ToMoment to_moment) {
 }
 
 template <class Wide>
-void ColumnPrinter::print_wide_decimals(int scale) {
-  constexpr int kMostQuickPlaces = 23;
+void ColumnPrinter::print_decimals() {
+  const int scale = static_cast<const arrow::DecimalType&>(*array_->type).scale();
+  constexpr int kMostQuickPlaces = 18;
   const bool quick = scale >= 0 && scale <= kMostQuickPlaces;
   const auto* values = array_->buffers[1]->data() + (array_->offset * sizeof(Wide));
   const std::size_t longest = Wide::kMaxPrecision + std::abs(scale) + 8;
-  print_rows(cells_.size() * longest, [&](char* out, std::int64_t row) {
+  print_rows(cells_.size() * longest, [=](char* out, std::int64_t row) {
     const std::uint8_t* bytes = values + (row * sizeof(Wide));
     const Wide value(bytes);
     std::int64_t low = wherry::load<std::int32_t>(bytes);
@@ -123,7 +135,7 @@ void ColumnPrinter::print_wide_decimals(int scale) {
     if (quick && (sizeof(Wide) <= sizeof low || value == Wide(low))) {
       return print::decimal(out, low, scale);
     }
-    return std::ranges::copy(place_point(value.ToIntegerString(), scale), out).out;
+    return print_any_decimal(out, value, scale);
   });
 }
 
@@ -156,7 +168,6 @@ void ColumnPrinter::print_bytes() {
 void ColumnPrinter::print_numbers() {
   const auto integer = [](char* out, std::int64_t value) { return print::integer(out, value); };
   const auto shortest = [](char* out, auto value) { return print::shortest(out, value); };
-  const auto* decimal = dynamic_cast<const arrow::DecimalType*>(array_->type.get());
   switch (array_->type->id()) {
     case Type::INT8: return print_values<std::int8_t>(integer);
     case Type::INT16: return print_values<std::int16_t>(integer);
@@ -165,17 +176,19 @@ void ColumnPrinter::print_numbers() {
     case Type::UINT8: return print_values<std::uint8_t>(integer);
     case Type::UINT16: return print_values<std::uint16_t>(integer);
     case Type::UINT32: return print_values<std::uint32_t>(integer);
-    case Type::UINT64: return print_values<std::uint64_t>(digits::write);
+    case Type::UINT64:
+      return print_values<std::uint64_t>(
+          [](char* out, std::uint64_t value) { return digits::write(out, value); });
     case Type::FLOAT: return print_values<float>(shortest);
     case Type::DOUBLE: return print_values<double>(shortest);
     case Type::HALF_FLOAT:
       return print_values<std::uint16_t>([](char* out, std::uint16_t bits) {
         return print::shortest(out, arrow::util::Float16::FromBits(bits).ToFloat());
       });
-    case Type::DECIMAL32: return print_wide_decimals<arrow::Decimal32>(decimal->scale());
-    case Type::DECIMAL64: return print_wide_decimals<arrow::Decimal64>(decimal->scale());
-    case Type::DECIMAL128: return print_wide_decimals<arrow::Decimal128>(decimal->scale());
-    default: return print_wide_decimals<arrow::Decimal256>(decimal->scale());
+    case Type::DECIMAL32: return print_decimals<arrow::Decimal32>();
+    case Type::DECIMAL64: return print_decimals<arrow::Decimal64>();
+    case Type::DECIMAL128: return print_decimals<arrow::Decimal128>();
+    default: return print_decimals<arrow::Decimal256>();
   }
 }
 
@@ -192,8 +205,9 @@ void ColumnPrinter::print_times() {
       return moment;
     });
   }
-  if (const auto* time = dynamic_cast<const arrow::TimeType*>(&type)) {
-    const std::uint64_t scale = kNanosPerSecond / ticks_per_second(time->unit());
+  if (arrow::is_time(type.id())) {
+    const auto unit = static_cast<const arrow::TimeType&>(type).unit();
+    const std::uint64_t scale = kNanosPerSecond / ticks_per_second(unit);
     const auto of_day = [scale](std::uint64_t ticks) {
       return Moment{.nanos = static_cast<std::int64_t>(ticks * scale)};
     };

@@ -46,7 +46,7 @@ class ColumnPrinter {
   template <class Value, class ToMoment>
   void print_moments(ToMoment to_moment);
   template <class Wide>
-  void print_wide_decimals(int scale);
+  void print_decimals();
   void print_text();
   void print_bytes();
   void print_numbers();

@@ -102,6 +102,8 @@ Array cast_exactly(const Array& array, const ArrowType& type) {
   if (array->type->id() == Type::NA)
     return check(arrow::MakeArrayOfNull(type, array->length))->data();
   if (storage_of(*type).Equals(*array->type)) return with_type(array, type);
+  if (array->type->id() == Type::DICTIONARY && type->id() == Type::DICTIONARY)
+    return check(arrow::compute::Cast(array, type)).array();
   const Array plain = to_plain(array);
   if (plain->type->Equals(*type)) return plain;
   return check(arrow::compute::Cast(plain, type)).array();
@@ -111,7 +113,10 @@ Conversion::Conversion(const std::string& column, const ValueType& from, const T
                        const Zone& zone)
     : from_(from),
       to_(to.type),
-      rule_{.column = column, .grammar = {{plain_type(to_.arrow)}, &zone}} {
+      rule_{.column = column,
+            .grammar = {
+                {plain_type(to_.arrow), arrow::is_nested(from.id()) ? Logical::plain : to_.logical},
+                &zone}} {
   const ArrowType source = plain_type(from.arrow);
   // What we print has a point, and so has nearly all text that a typed source holds.
   rule_.grammar.spelling.mark = DecimalMark::point;
@@ -131,7 +136,10 @@ Conversion::Conversion(const std::string& column, const ValueType& from, const T
 
 Array Conversion::apply(const Array& array, Faults& faults) const {
   const Array values = from_.logical == Logical::mixed ? without_tags(array) : array;
-  const bool direct = !print_pattern_ && nested_casts_exactly(values->type, to_.arrow);
+  const bool must_check = to_.logical == Logical::json && from_.logical != Logical::json &&
+                          !arrow::is_nested(from_.id());
+  const bool direct =
+      !print_pattern_ && !must_check && nested_casts_exactly(values->type, to_.arrow);
   return cast_exactly(direct ? values : through_text(values, faults), to_.arrow);
 }
 

@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "values/moment_text.h"
 #include "values/numeral.h"
+#include "values/quick_parse.h"
 
 namespace wherry {
 namespace {
@@ -72,7 +73,7 @@ void Evidence::Numbers::add(const Numeral& number) {
   if (number.has_fraction) seen |= kFraction;
   if (number.has_exponent) seen |= kScientific;
   if (number.grouped_by == '.' || number.grouped_by == ' ') seen |= kGroupedLikeACode;
-  if (!number.fits_int64()) seen |= kBeyondInt64;
+  if (!number.has_fraction && !number.fits_int64()) seen |= kBeyondInt64;
   if ((seen & kNotHowDoublesPrint) == 0) {
     const bool surely =
         number.count <= std::numeric_limits<double>::digits10 && !number.has_exponent;
@@ -102,7 +103,37 @@ ArrowType Evidence::Numbers::type() const {
                                   : arrow::decimal128(kWideDecimal, scale);
 }
 
+/// Plain integers, most plain decimals and ISO dates, with the same outcome as the general way.
+bool Evidence::add_quickly(Cell cell) {
+  quick::PlainNumber number;  // NOLINT(cppcoreguidelines-pro-type-member-init): `scan` sets it all.
+  if (std::int32_t days = 0; quick::IsoDate()(cell, days)) {
+    seen_ |= kDate | (std::abs(days) >= kNanosecondRangeInDays ? kBeyondNanosecondRange : 0U);
+    return true;
+  }
+  if (hints_.declared.mark == DecimalMark::comma || !number.scan(cell, '.') || number.places == 3)
+    return false;
+  const bool padded = number.places > 1 && cell.back() == '0';
+  double ignored = 0;
+  const bool prints_so =
+      number.magnitude < digits::kPowersOfTen[15] || quick::Double{'.'}(cell, ignored);
+  if (!prints_so && !padded && (with_point_.seen & kNotHowDoublesPrint) == 0) return false;
+  if (!prints_so && number.places == 0) return false;
+
+  const Numbers own{
+      .seen = kFinite | (number.places > 0 ? kFraction : 0U) | (padded ? kNotHowDoublesPrint : 0U),
+      .integer_digits = cell[number.sign] == '0' ? 0 : static_cast<int>(number.whole),
+      .scale = static_cast<int>(number.places)};
+  seen_ |= kNumber | (number.places > 0 ? kOnlyPoint : 0U);
+  with_point_.merge(own);
+  if (number.places == 0 && hints_.declared.mark == DecimalMark::unknown) with_comma_.merge(own);
+  return true;
+}
+
 void Evidence::add(Cell cell) {
+  if (!add_quickly(cell)) add_carefully(cell);
+}
+
+void Evidence::add_carefully(Cell cell) {
   if (cell.empty() && !hints_.empty_is_blank) {
     seen_ |= kText;
     return;
@@ -143,7 +174,6 @@ bool Evidence::add_number(Cell cell) {
 }
 
 bool Evidence::add_moment(Cell cell) {
-  constexpr std::int64_t kNanosecondRangeInDays = 106'750;
   const DateOrder declared = hints_.declared.order;
   auto moment = scan_moment(cell, declared);
   const bool year_last =
@@ -182,6 +212,11 @@ void Evidence::merge(const Evidence& other) {
   seen_ |= other.seen_;
   with_point_.merge(other.with_point_);
   with_comma_.merge(other.with_comma_);
+}
+
+bool Evidence::has_decimal_commas() const {
+  return (seen_ & kKinds) == kNumber && spelling().mark == DecimalMark::comma &&
+         (with_comma_.seen & kFraction) != 0;
 }
 
 bool Evidence::fits_double() const {

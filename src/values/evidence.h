@@ -37,6 +37,8 @@ class Evidence {
 
   /// Takes in a value that is not NULL.
   void add(Cell cell);
+  /// The same without shortcuts, and so for text that has no `kSlack` behind it.
+  void add_carefully(Cell cell);
   void merge(const Evidence& other);
   void note_decimal_commas_elsewhere() { hints_.decimal_commas = true; }
 
@@ -44,6 +46,8 @@ class Evidence {
   /// The conventions of those values that are numbers or dates, whatever the others are.
   [[nodiscard]] Spelling spelling() const;
   [[nodiscard]] bool only_nulls() const { return seen_ == 0; }
+  /// It is a column of numbers, some of which have a comma that can only be the decimal mark.
+  [[nodiscard]] bool has_decimal_commas() const;
   /// No number has more digits than every double keeps.
   [[nodiscard]] bool fits_double() const;
   /// Some value is nothing but text. More values can then tell only about the spelling.
@@ -66,6 +70,7 @@ class Evidence {
     int scale = 0;
   };
 
+  bool add_quickly(Cell cell);
   bool add_number(Cell cell);
   bool add_moment(Cell cell);
   [[nodiscard]] Inference infer_number() const;

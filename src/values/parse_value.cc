@@ -1,11 +1,12 @@
 #include "values/parse_value.h"
 
 #include <algorithm>
+#include <charconv>
 #include <limits>
 
 #include <arrow/type_traits.h>
 #include <arrow/util/float16.h>
-#include <arrow/util/string.h>
+#include <nlohmann/json.hpp>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -146,10 +147,15 @@ Verdict parse_duration(std::string_view text, const Grammar& grammar, Bytes& out
 }
 
 bool append_hex(std::string_view hex, Bytes& out) {
-  char* first = out.room(hex.size() / 2);
-  if (!arrow::ParseHexValues(hex, reinterpret_cast<std::uint8_t*>(first)).ok()) return false;
-  out.end_at(first + (hex.size() / 2));
-  return true;
+  char* at = out.room(hex.size() / 2);
+  for (; hex.size() >= 2; hex.remove_prefix(2)) {
+    std::uint8_t byte = 0;
+    if (std::from_chars(hex.begin(), hex.begin() + 2, byte, 16).ptr != hex.begin() + 2)
+      return false;
+    *at++ = static_cast<char>(byte);
+  }
+  if (hex.empty()) out.end_at(at);
+  return hex.empty();
 }
 
 /// `\x00ff` as the printer writes it; any other text stands for its own bytes.
@@ -173,13 +179,20 @@ Verdict parse_uuid(std::string_view text, Bytes& out) {
 
 bool can_parse(const arrow::DataType& type) {
   const Type::type id = type.id();
-  return id == Type::BOOL || arrow::is_numeric(id) || arrow::is_decimal(id) ||
+  return id == Type::NA || id == Type::BOOL || arrow::is_numeric(id) || arrow::is_decimal(id) ||
          arrow::is_temporal(id) || id == Type::DURATION || id == Type::STRING ||
          id == Type::BINARY || id == Type::FIXED_SIZE_BINARY || is_uuid(type);
 }
 
 Verdict parse_value(std::string_view text, const Grammar& grammar, Bytes& out) {
   const Type::type id = grammar.type.id();
+  if (id == Type::NA) return Verdict::malformed;
+  if (id == Type::STRING) {
+    if (grammar.type.logical == Logical::json && !nlohmann::json::accept(text))
+      return Verdict::malformed;
+    out.append(text);
+    return Verdict::ok;
+  }
   if (id == Type::BINARY || id == Type::FIXED_SIZE_BINARY) {
     return parse_bytes(text, *grammar.type.arrow, out);
   }

@@ -7,8 +7,10 @@
 
 #include <fmt/format.h>
 
+#include "core/text.h"
 #include "values/calendar.h"
 #include "values/digits.h"
+#include "values/shortest.h"
 
 // The one printer for each scalar type. Each writes at `out`, which needs `kSlack` beyond the
 // longest text, and returns the end.
@@ -27,41 +29,62 @@ inline char* integer(char* out, std::int64_t number) {
   return digits::write(out, magnitude);
 }
 
-/// `magnitude` over ten to the `places`, which are 1 to 23.
-inline char* with_point(char* out, std::uint64_t magnitude, std::size_t places) {
+/// `scaled` over ten to the `places`, which are at most 18.
+inline char* decimal(char* out, std::int64_t scaled, std::size_t places) {
+  const std::uint64_t magnitude = sign(out, scaled);
+  if (places == 0) return digits::write(out, magnitude);
   const std::size_t count = std::max(digits::count(magnitude), places + 1);
   const std::size_t whole = count - places;
-  if (count < 8) {
+  if (count <= 8) {
     const std::uint64_t text = (digits::separate(magnitude) | digits::kZeros) >> (64 - (8 * count));
     store(out, text);
     store(out + whole + 1, text >> (8 * whole));
-  } else if (count <= 16 && whole <= 8) {
-    // The point is let into the registers: moving digits that were just stored would stall.
-    using Wide = unsigned __int128;
-    const Wide high = digits::separate(magnitude / digits::kPowersOfTen[8]) | digits::kZeros;
-    const Wide low = digits::separate(magnitude % digits::kPowersOfTen[8]) | digits::kZeros;
-    const Wide text = (high | (low << 64)) >> (128 - (8 * count));
-    store(out, static_cast<std::uint64_t>(text));
-    store(out + whole + 1, text >> (8 * whole));
   } else {
-    // Twice, the first time one place further on, and then the whole part alone over that.
-    digits::write_padded(out + 1, magnitude, count);
-    std::array<char, 24> front;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-    if (whole <= 8) {
-      const std::uint64_t kept = ~std::uint64_t{0} << 8 << (8 * (whole - 1));
-      store(out, (load<std::uint64_t>(out + 1) & ~kept) | (load<std::uint64_t>(out) & kept));
-    } else {
-      std::memcpy(front.data(), out + 1, whole);
-      std::memcpy(out, front.data(), whole);
-    }
+    digits::write_padded(out, magnitude / digits::kPowersOfTen[places], whole);
+    digits::write_padded(out + whole + 1, magnitude % digits::kPowersOfTen[places], places);
   }
   out[whole] = '.';
   return out + count + 1;
 }
 
-inline char* decimal(char* out, std::int64_t scaled, std::size_t places) {
-  const std::uint64_t magnitude = sign(out, scaled);
-  return places == 0 ? digits::write(out, magnitude) : with_point(out, magnitude, places);
+/// For a double that `ShortestDecimal` covers.
+inline char* everyday_double(char* out, double magnitude) {
+  using digits::kPowersOfTen;
+  const auto [scaled, places] = ShortestDecimal(magnitude);
+  const auto whole = static_cast<std::uint64_t>(static_cast<std::int64_t>(magnitude));
+  out = digits::write(out, whole);
+  *out++ = '.';
+
+  // Up to four places, and then sixteen, whatever their number: it changes from value to value.
+  const std::size_t last = std::min<std::size_t>(places, 16);
+  const std::size_t first = places - last;
+  const std::uint64_t fraction =
+      (scaled - (whole * kPowersOfTen[std::min<std::size_t>(places, 19)])) *
+      kPowersOfTen[16 - last];
+  const std::uint64_t upper = fraction / kPowersOfTen[8];
+  const std::uint64_t front =
+      (digits::separate_four(upper / kPowersOfTen[8]) >> (32 - (8 * first)));
+  const std::uint64_t middle = digits::separate(upper % kPowersOfTen[8]);
+  const std::uint64_t back = digits::separate(fraction % kPowersOfTen[8]);
+  store(out, front | digits::kZeros);
+  store(out + first, middle | digits::kZeros);
+  store(out + first + 8, back | digits::kZeros);
+  const auto up_to_last_nonzero = [](std::uint64_t word) {
+    return 8 - (std::countl_zero(word) / 8);
+  };
+  if (back != 0) return out + first + 8 + up_to_last_nonzero(back);
+  return out + (middle != 0 ? first + up_to_last_nonzero(middle) : up_to_last_nonzero(front | 1));
+}
+
+template <class Float>
+[[gnu::noinline]] char* any_float(char* out, Float magnitude) {
+  if (std::isinf(magnitude)) return std::ranges::copy(std::string_view("Infinity"), out).out;
+  const bool plain = magnitude >= Float(1e-4) && magnitude < Float(1e16);
+  // In the fixed format, a large float gets all its exact digits and not the fewest.
+  char* end = plain ? fmt::format_to(out, "{}", magnitude)
+                    : std::to_chars(out, out + 32, magnitude, std::chars_format::scientific).ptr;
+  if (std::all_of(out, end, is_digit)) end = std::ranges::copy(std::string_view(".0"), end).out;
+  return end;
 }
 
 /// The shortest text that reads back as the same float, laid out as Python does it.
@@ -70,15 +93,11 @@ char* shortest(char* out, Float number) {
   if (std::isnan(number)) return std::ranges::copy(std::string_view("NaN"), out).out;
   *out = '-';
   out += std::signbit(number) ? 1 : 0;
-  if (std::isinf(number)) return std::ranges::copy(std::string_view("Infinity"), out).out;
-
-  const auto [significand, exponent] = fmt::detail::dragonbox::to_decimal(std::abs(number));
-  const int leading_power = exponent + static_cast<int>(digits::count(significand)) - 1;
-  if (leading_power < -4 || leading_power >= 16) [[unlikely]] {
-    return std::to_chars(out, out + 32, std::abs(number), std::chars_format::scientific).ptr;
-  }
-  if (exponent >= 0) return with_point(out, significand * digits::kPowersOfTen[exponent + 1], 1);
-  return with_point(out, significand, -exponent);
+  const Float magnitude = std::abs(number);
+  if (std::is_same_v<Float, double> && ShortestDecimal::covers(magnitude))
+    return everyday_double(out, magnitude);
+  return magnitude == 0 ? std::ranges::copy(std::string_view("0.0"), out).out
+                        : any_float(out, magnitude);
 }
 
 /// Three pairs of digits with `separator` between them.

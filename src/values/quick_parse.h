@@ -9,6 +9,7 @@
 
 #include "values/calendar.h"
 #include "values/digits.h"
+#include "values/shortest.h"
 #include "values/spelling.h"
 
 // Shortcuts for values in their commonest spelling. Each takes only values that `parse_value` reads
@@ -82,22 +83,12 @@ struct Decimal {
   std::size_t most_whole;
 };
 
-/// Whether `magnitude` over ten to the `places` is the shortest decimal that reads as `value`, and
-/// the nearest of that length. Ties say no. This costs one multiplication; printing costs twenty.
-inline bool is_shortest_form(double value, std::uint64_t magnitude, std::size_t places) {
-  constexpr std::uint64_t kHiddenBit = std::uint64_t{1} << 52;
-  const auto bits = std::bit_cast<std::uint64_t>(value);
-  const std::uint64_t significand = (bits % kHiddenBit) + kHiddenBit;
-  // Scaled by 5^places times 2^shift, the gap between doubles and the last digit are both whole.
-  const auto shift = static_cast<std::int64_t>(1075 - (bits >> 52) - places);
-  if (shift < 0 || shift > 56 || significand == kHiddenBit) return false;
-  const auto gap = static_cast<std::int64_t>(digits::kPowersOfTen[places] >> places);
-  const std::int64_t digit = std::int64_t{1} << shift;
-  const auto error = static_cast<std::int64_t>((significand * gap) - (magnitude << shift));
-  const std::int64_t to_shorter_below = error + (static_cast<std::int64_t>(magnitude % 10) * digit);
-  const std::int64_t to_shorter =
-      std::min(std::abs(to_shorter_below), std::abs((10 * digit) - to_shorter_below));
-  return 2 * std::abs(error) < digit && 2 * to_shorter > gap;
+inline bool is_shortest_form(double value, const PlainNumber& number) {
+  if (!ShortestDecimal::covers(value)) return false;
+  const ShortestDecimal shortest(value);
+  return shortest.places >= number.places &&
+         shortest.scaled ==
+             number.magnitude * digits::kPowersOfTen[shortest.places - number.places];
 }
 
 struct Double {
@@ -108,8 +99,7 @@ struct Double {
     using Format = fast_float::binary_format<double>;
     const auto power = -static_cast<std::int64_t>(number.places);
     fast_float::to_float(false, fast_float::compute_float<Format>(power, number.magnitude), value);
-    if (number.magnitude >= digits::kPowersOfTen[15] &&
-        !is_shortest_form(value, number.magnitude, number.places)) {
+    if (number.magnitude >= digits::kPowersOfTen[15] && !is_shortest_form(value, number)) {
       return false;
     }
     value = std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) | (number.sign << 63));
@@ -141,8 +131,8 @@ struct ThreePairs {
 /// Reads `YYYY-MM-DD`.
 [[gnu::always_inline]] inline bool iso_days(const char* text, std::int32_t& days) {
   using namespace std::chrono;
-  constexpr std::array<std::uint8_t, 13> kLastDay{0,  31, 28, 31, 30, 31, 30,
-                                                  31, 31, 30, 31, 30, 31};
+  static constexpr std::array<std::uint8_t, 13> kLastDay{0,  31, 28, 31, 30, 31, 30,
+                                                         31, 31, 30, 31, 30, 31};
   const auto tens = static_cast<unsigned>(text[0] - '0');
   const auto ones = static_cast<unsigned>(text[1] - '0');
   const ThreePairs rest(text + 2, '-');

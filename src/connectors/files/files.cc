@@ -41,40 +41,37 @@ class FileConnector final : public Connector {
     return store_for(place.address, context)->list(place.address.location);
   }
 
-  std::vector<NamedSource> sources(const Place& place, Context& context) const override {
+  void add_sources(const Place& place, Context& context,
+                   std::vector<NamedSource>& sources) const override {
     constexpr std::size_t kSampledFiles = 8;
     const std::string& location = place.address.location;
     const auto inputs = store_for(place.address, context)->find(location);
     refuse_part(place);
-    const bool by_name =
-        inputs.size() == 1 && (inputs[0]->name() == printable(location) || !inputs[0]->size());
-    if (by_name) {
-      std::vector<NamedSource> one;
-      one.push_back(
-          {inputs[0]->name(), FileKind::require(location, place.settings, Side::in, formats_)
-                                  .read(inputs[0], context)});
-      return one;
-    }
-
-    std::vector<NamedSource> sources;
     const Source* first = nullptr;
-    const std::size_t stride = (inputs.size() + kSampledFiles - 1) / kSampledFiles;
-    for (const auto& input : inputs) {
+    const auto read = [&](const FileKind& kind, const std::shared_ptr<Input>& input) {
       context.stop_if_cancelled();
-      const bool sample = first == nullptr || sources.size() % stride == 0;
-      NamedSource& named = sources.emplace_back(input->name());
-      const auto kind = FileKind::of(input->name(), place.settings, Side::in, formats_);
-      if (!kind) continue;
-      auto source = kind->read(input, context, first, sample);
-      const Schema columns = source->schema();
-      if (first == nullptr && !columns.empty()) first = source.get();
-      named.source = with_constants(
-          std::move(source), partition_values(location, input->name(), columns), context.zone());
+      for (auto earlier = sources.begin(); first == nullptr && earlier != sources.end();
+           ++earlier) {
+        if (earlier->source && !earlier->source->schema().empty()) first = earlier->source.get();
+      }
+      // Samples from all over a long list, but of no more files than is quick.
+      const std::size_t stride = (std::max(inputs.size(), sources.size()) / kSampledFiles) + 1;
+      return kind.read(input, context, first, first == nullptr || sources.size() % stride == 0);
+    };
+
+    const bool named_alone = inputs[0]->name() == printable(location) || !inputs[0]->size();
+    bool any = false;
+    for (const auto& input : inputs) {
+      const auto kind = named_alone
+                            ? FileKind::require(location, place.settings, Side::in, formats_)
+                            : FileKind::of(input->name(), place.settings, Side::in, formats_);
+      NamedSource named{input->name(), kind ? read(*kind, input) : nullptr};
+      if (kind && !named_alone)
+        named.constants = partition_values(location, input->name(), named.source->schema());
+      any |= kind.has_value();
+      sources.push_back(std::move(named));
     }
-    if (std::ranges::all_of(sources, [](const NamedSource& named) { return !named.source; })) {
-      FileKind::require(inputs[0]->name(), place.settings, Side::in, formats_);
-    }
-    return sources;
+    if (!any) FileKind::require(inputs[0]->name(), place.settings, Side::in, formats_);
   }
 
   std::unique_ptr<Sink> sink(const Place& place, Mode mode, Context& context) const override {

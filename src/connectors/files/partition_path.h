@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "transform/constant_columns.h"
+#include "core/connector.h"
 
 // Folders named `COLUMN=VALUE`, as Hive and Spark lay them out.
 namespace wherry::files {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "connectors/sqlite/fetched_rows.h"
+#include "core/ready_reader.h"
 #include "core/text.h"
 #include "values/json_printer.h"
 
@@ -89,7 +90,7 @@ class TableSource final : public Source {
   std::unique_ptr<Reader> open(const Split& split) override {
     const auto& rows = *std::static_pointer_cast<const FetchedRows>(split.payload);
     Batch batch{.rows = rows.rows(), .source_bytes = rows.bytes()};
-    if (plan_.survey) return survey(rows, std::move(batch));
+    if (plan_.survey) return survey(rows, batch);
     std::vector<Array> shown;
     for (const Column& column : delivered_) {
       const auto array = rows.to_array(batch.columns.size(), column.type, zone_);
@@ -99,7 +100,7 @@ class TableSource final : public Source {
       shown.push_back(column.type.logical == Logical::mixed ? without_tags(*array) : *array);
     }
     batch.origin = std::make_shared<JsonOrigin>(names_, std::move(shown), 0, zone_);
-    return std::make_unique<OneBatchReader>(std::move(batch));
+    return std::make_unique<ReadyReader>(std::vector{batch});
   }
 
   void finish() override {
@@ -108,12 +109,12 @@ class TableSource final : public Source {
   }
 
  private:
-  std::unique_ptr<Reader> survey(const FetchedRows& rows, Batch batch) {
+  std::unique_ptr<Reader> survey(const FetchedRows& rows, const Batch& batch) {
     std::vector<Contents> found;
     found.reserve(plan_.columns.size());
     for (const ColumnRequest& request : plan_.columns)
       found.push_back(rows.contents(found.size(), declared_[request.column], zone_));
-    return std::make_unique<OneBatchReader>(std::move(batch), [this, found] {
+    return std::make_unique<ReadyReader>(std::vector{batch}, [this, found] {
       for (std::size_t i = 0; i < found.size(); ++i)
         contents_[plan_.columns[i].column].merge(found[i]);
     });

@@ -139,11 +139,10 @@ class SqliteConnector final : public Connector {
     return entries;
   }
 
-  std::vector<NamedSource> sources(const Place& place, Context& context) const override {
-    std::vector<NamedSource> one;
-    one.push_back({place.address.shown(),
-                   make_source(open(place, Side::in, context), place.address, context.zone())});
-    return one;
+  void add_sources(const Place& place, Context& context,
+                   std::vector<NamedSource>& sources) const override {
+    sources.push_back({place.address.shown(),
+                       make_source(open(place, Side::in, context), place.address, context.zone())});
   }
 
   std::unique_ptr<Sink> sink(const Place& place, Mode mode, Context& context) const override {

@@ -1,12 +1,13 @@
 #include "formats/csv/encoder.h"
 
 #include "core/error.h"
+#include "core/hot.h"
 #include "core/text.h"
 #include "formats/csv/options.h"
 #include "formats/csv/quoter.h"
 #include "formats/csv/source.h"
 #include "storage/encoding.h"
-#include "values/column_printer.h"
+#include "values/escaping_printer.h"
 
 namespace wherry::csv {
 namespace {
@@ -18,26 +19,49 @@ struct Style {
   const Zone& zone;
 };
 
+WHERRY_HOT char* join_rows(std::span<const Cell* const> columns, std::int64_t rows,
+                           const Dialect& dialect, char* out) {
+  const std::string_view delimiter = dialect.delimiter;
+  const std::string_view terminator = dialect.terminator;
+  const auto join = [&](auto put_delimiter) {
+    for (std::int64_t row = 0; row < rows; ++row) {
+      for (const Cell* cells : columns) out = put_delimiter(copy_padded(cells[row], out));
+      out -= delimiter.size();
+      *out++ = terminator[0];
+      if (terminator.size() > 1) out = std::ranges::copy(terminator.substr(1), out).out;
+    }
+    return out;
+  };
+  if (delimiter.size() > 1)
+    return join([=](char* at) { return std::ranges::copy(delimiter, at).out; });
+  return join([single = delimiter[0]](char* at) {
+    *at = single;
+    return at + 1;
+  });
+}
+
 class CsvWriter final : public Writer {
  public:
-  explicit CsvWriter(const Style& style)
-      : style_(style), quoter_(style.dialect, style.scope), quoted_(style.columns.size()) {
+  explicit CsvWriter(const Style& style) : style_(style), quoter_(style.dialect, style.scope) {
     null_.room(0);
     if (!style.dialect.null_texts.empty()) null_.append(style.dialect.null_texts[0]);
+    const EscapingPrinter::Escape quote = [this](auto cells, auto extent, Bytes& storage) {
+      quoter_.protect(cells, extent, null_.view(), storage);
+    };
     for (const Column& column : style.columns) {
-      printers_.emplace_back(style.zone, null_.view());
-      may_need_quotes_.push_back(!quoter_.spares_tokens() || !prints_as_token(*column.type.arrow));
+      printers_.emplace_back(style.zone, null_.view(), may_need_quotes(column) ? quote : nullptr);
     }
   }
 
   void screen(const Batch& batch, Faults& faults) override {
     if (style_.dialect.quote) return;
+    ColumnPrinter printer(style_.zone);
     for (std::size_t column = 0; column < printers_.size(); ++column) {
-      if (!may_need_quotes_[column]) continue;
-      printers_[column].load(batch.columns[column]);
-      const auto cells = printers_[column].print(0, batch.rows);
+      if (!may_need_quotes(style_.columns[column])) continue;
+      printer.load(batch.columns[column]);
+      const auto cells = printer.print(0, batch.rows);
       for (std::int64_t row = 0; row < batch.rows; ++row) {
-        if (cells[row].data() == null_.data() || quoter_.can_write(cells[row])) continue;
+        if (is_null(cells[row]) || quoter_.can_write(cells[row])) continue;
         faults.push_back({row, style_.columns[column].name,
                           fmt::format("{} would not read back without quotes; give --out-escape "
                                       "and --out-null-text, or allow quotes",
@@ -58,7 +82,7 @@ class CsvWriter final : public Writer {
       const std::int64_t end = std::min(row + step, batch.rows);
       const std::size_t longest = print_tile(row, end);
       if (row == 0) piece->text.room(longest * batch.rows / end * 9 / 8);
-      piece->text.end_at(join_rows(end - row, piece->text.room(longest)));
+      piece->text.end_at(join_rows(tile_, end - row, style_.dialect, piece->text.room(longest)));
     }
     piece->rows = batch.rows;
     piece->memory_bytes = std::ssize(piece->text);
@@ -66,6 +90,10 @@ class CsvWriter final : public Writer {
   }
 
  private:
+  [[nodiscard]] bool may_need_quotes(const Column& column) const {
+    return !quoter_.spares_tokens() || !prints_as_token(*column.type.arrow);
+  }
+
   /// Returns the most bytes that the rows can take.
   std::size_t print_tile(std::int64_t begin, std::int64_t end) {
     const Dialect& dialect = style_.dialect;
@@ -73,44 +101,15 @@ class CsvWriter final : public Writer {
         null_.size() + std::max(dialect.delimiter.size(), dialect.terminator.size());
     std::size_t bytes = (end - begin) * printers_.size() * punctuation;
     tile_.clear();
-    for (std::size_t column = 0; column < printers_.size(); ++column) {
-      ColumnPrinter& printer = printers_[column];
-      const std::span<Cell> cells = printer.print(begin, end);
-      if (may_need_quotes_[column])
-        quoter_.protect(cells, printer.extent(), null_.view(), quoted_[column]);
-      bytes += printer.extent().size() + quoted_[column].size();
-      tile_.push_back(cells.data());
-    }
+    for (EscapingPrinter& printer : printers_)
+      tile_.push_back(printer.print(begin, end, bytes).data());
     return bytes;
-  }
-
-  char* join_rows(std::int64_t rows, char* out) const {
-    const std::string_view delimiter = style_.dialect.delimiter;
-    const std::string_view terminator = style_.dialect.terminator;
-    const std::span<const Cell* const> tile = tile_;
-    for (std::int64_t row = 0; row < rows; ++row) {
-      for (const Cell* cells : tile) {
-        out = put(delimiter, copy_padded(cells[row], out));
-      }
-      out = put(terminator, out - delimiter.size());
-    }
-    return out;
-  }
-
-  static char* put(std::string_view punctuation, char* out) {
-    if (punctuation.size() > 1) [[unlikely]] {
-      return std::ranges::copy(punctuation, out).out;
-    }
-    *out = punctuation[0];
-    return out + 1;
   }
 
   const Style& style_;
   Quoter quoter_;
   Bytes null_;
-  std::vector<ColumnPrinter> printers_;
-  std::vector<bool> may_need_quotes_;
-  std::vector<Bytes> quoted_;
+  std::vector<EscapingPrinter> printers_;
   std::vector<const Cell*> tile_;
 };
 

@@ -157,9 +157,8 @@ SourceTraits CsvSource::traits() const {
 }
 
 Schema CsvSource::schema() const {
-  const bool decimal_commas = std::ranges::any_of(evidence_, [](const Evidence& evidence) {
-    return evidence.spelling().mark == DecimalMark::comma && !evidence.surely_text();
-  });
+  const bool decimal_commas = std::ranges::any_of(
+      evidence_, [](const Evidence& evidence) { return evidence.has_decimal_commas(); });
   Schema columns;
   for (std::size_t i = 0; i < evidence_.size(); ++i) {
     Evidence evidence = evidence_[i];

@@ -4,6 +4,7 @@
 
 #include <arrow/type_traits.h>
 
+#include "core/hot.h"
 #include "values/arrays.h"
 
 namespace wherry::parquet_format {
@@ -31,8 +32,7 @@ Bits in_float_order(Bits bits) {
 }
 
 template <class Value>
-[[gnu::target_clones("avx2", "default")]] std::pair<Value, Value> range_of(
-    std::span<const Value> values, bool floats) {
+WHERRY_HOT std::pair<Value, Value> range_of(std::span<const Value> values, bool floats) {
   Value min = std::numeric_limits<Value>::max();
   Value max = std::numeric_limits<Value>::min();
   for (const Value value : values) {

@@ -36,6 +36,12 @@ std::shared_ptr<parquet::WriterProperties> writer_properties(const std::string& 
 /// Runs and views become plain arrays, which is all that libparquet takes at any depth.
 ArrowType stored_type(const ArrowType& type) {
   return with_common_decimals(rewrite_type(type, [](const ArrowType& part) {
+    // Batches may each bring a dictionary, and together they need not fit narrow indices.
+    if (const auto* indexed = dynamic_cast<const arrow::DictionaryType*>(part.get())) {
+      return arrow::dictionary(arrow::int32(), indexed->value_type(), indexed->ordered());
+    }
+    // libparquet cannot read back a NULL in a list of fixed size.
+    if (part->id() == arrow::Type::FIXED_SIZE_LIST) return arrow::list(part->field(0));
     const bool plain =
         part->id() == arrow::Type::RUN_END_ENCODED || arrow::is_binary_view_like(part->id());
     return plain ? plain_type(part) : part;

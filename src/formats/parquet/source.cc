@@ -2,12 +2,17 @@
 
 #include <arrow/array/concatenate.h>
 #include <arrow/chunked_array.h>
+#include <arrow/memory_pool.h>
 #include <parquet/arrow/reader.h>
+#include <parquet/arrow/schema.h>
 #include <parquet/column_reader.h>
 #include <parquet/file_reader.h>
 
+#include "core/ready_reader.h"
+#include "formats/parquet/flat_decoder.h"
 #include "formats/parquet/parquet.h"
 #include "formats/typed_file.h"
+#include "values/calendar.h"
 
 namespace wherry::parquet_format {
 namespace {
@@ -23,7 +28,6 @@ parquet::ReaderProperties file_properties() {
 
 /// INT96 times have nanoseconds and any year, and no Arrow type has both. The values decide.
 arrow::TimeUnit::type unit_for_int96(parquet::ParquetFileReader& file) {
-  constexpr std::int64_t kNanosecondRangeInDays = 106'750;
   bool fine = false;
   bool far = false;
   const parquet::SchemaDescriptor& schema = *file.metadata()->schema();
@@ -61,6 +65,9 @@ class ParquetSource final : public TypedFileSource {
     guarded([&] {
       const auto raw = parquet::ParquetFileReader::Open(input().random_access(), file_properties());
       metadata_ = raw->metadata();
+      for (int i = 0; i < metadata_->num_row_groups(); ++i) {
+        rows_before_.push_back(rows_before_.back() + metadata_->RowGroup(i)->num_rows());
+      }
       properties_.set_coerce_int96_timestamp_unit(unit_for_int96(*raw));
       std::shared_ptr<arrow::Schema> schema;
       check(open_groups(0, 0)->GetSchema(&schema));
@@ -70,24 +77,34 @@ class ParquetSource final : public TypedFileSource {
 
   Schema start(const ReadPlan& plan) override {
     next_group_ = plan.survey ? metadata_->num_row_groups() : 0;
+    shared_group_.reset();
     return TypedFileSource::start(plan);
   }
 
   std::optional<Split> next_split() override {
-    if (next_group_ == metadata_->num_row_groups()) return std::nullopt;
-    Split split{.name = input().name(), .begin = next_group_};
-    if (next_group_ == 0) split.first_position = 1;
-    while (next_group_ < metadata_->num_row_groups() && split.bytes < plan().split_bytes / 2) {
-      const auto group = metadata_->RowGroup(next_group_++);
-      // Dictionaries and runs hide how large the values are once they are decoded.
-      split.bytes +=
-          std::max(group->total_byte_size(), group->num_rows() * group->num_columns() * 4);
+    if (!shared_group_ && next_group_ == metadata_->num_row_groups()) return std::nullopt;
+    Split split{.name = input().name(), .begin = next_group_, .end = next_group_ + 1};
+    split.first_position = 1;
+    const auto too_large = [&] { return decoded_size(next_group_) > plan().largest_split_bytes; };
+    if (!shared_group_ && too_large()) {
+      shared_group_ = open(split);
+      ++next_group_;
     }
+    if (shared_group_) {
+      decode_part_of_shared_group(split);
+      return split;
+    }
+    do {
+      split.bytes += decoded_size(next_group_++);
+    } while (next_group_ < metadata_->num_row_groups() && split.bytes < plan().split_bytes / 2 &&
+             !too_large());
     split.end = next_group_;
     return split;
   }
 
   std::unique_ptr<Reader> open(const Split& split) override;
+
+  [[nodiscard]] std::int64_t rows_before(std::int64_t group) const { return rows_before_[group]; }
 
   std::unique_ptr<parquet::arrow::FileReader> open_groups(std::int64_t begin,
                                                           std::int64_t end) const {
@@ -100,68 +117,137 @@ class ParquetSource final : public TypedFileSource {
   }
 
  private:
+  /// Dictionaries and runs hide how large the values are, so this is a guess from below.
+  [[nodiscard]] std::int64_t decoded_size(int number) const {
+    const auto group = metadata_->RowGroup(number);
+    return std::max(group->total_byte_size(), group->num_rows() * group->num_columns() * 4);
+  }
+
+  /// A row group that is too large for one worker is decoded here, and written by all.
+  void decode_part_of_shared_group(Split& split) {
+    auto part = std::make_shared<std::vector<Batch>>();
+    while (shared_group_ && split.bytes <= plan().split_bytes / 2) {
+      if (auto batch = shared_group_->next()) {
+        split.bytes += part->emplace_back(*std::move(batch)).memory_bytes();
+      } else {
+        shared_group_.reset();
+      }
+    }
+    split.payload = part;
+  }
+
+  std::unique_ptr<Reader> shared_group_;
   parquet::ArrowReaderProperties properties_;
   std::shared_ptr<parquet::FileMetaData> metadata_;
+  std::vector<std::int64_t> rows_before_{0};
   int next_group_ = 0;
+};
+
+/// Any column, by libparquet's general reader.
+class LibraryDecoder final : public ChunkDecoder {
+ public:
+  LibraryDecoder(parquet::arrow::FileReader& file, int field) {
+    check(file.GetColumn(field, &column_));
+  }
+
+  Array read(std::int64_t rows) override {
+    std::shared_ptr<arrow::ChunkedArray> values;
+    check(column_->NextBatch(rows, &values));
+    return (values->num_chunks() == 1 ? values->chunk(0)
+                                      : check(arrow::Concatenate(values->chunks())))
+        ->data();
+  }
+
+ private:
+  std::unique_ptr<parquet::arrow::ColumnReader> column_;
 };
 
 class RowGroupReader final : public Reader {
  public:
-  RowGroupReader(const ParquetSource& source, const Split& split)
-      : source_(source), file_(source.open_groups(split.begin, split.end)) {
-    for (const int field : source.fields())
-      check(file_->GetColumn(field, &columns_.emplace_back()));
-    const auto metadata = file_->parquet_reader()->metadata();
-    for (int i = 0; i < metadata->num_row_groups(); ++i) {
-      const auto group = metadata->RowGroup(i);
-      rows_ += group->num_rows();
-      for (int leaf = 0; leaf < group->num_columns(); ++leaf) {
-        bytes_ += group->ColumnChunk(leaf)->total_compressed_size();
+  RowGroupReader(const ParquetSource& source, const Split& split, bool keep_dictionaries)
+      : source_(source),
+        next_group_(split.begin),
+        end_group_(split.end),
+        keep_dictionaries_(keep_dictionaries),
+        row_(source.rows_before(split.begin)) {}
+
+  std::optional<Batch> next() override {
+    return source_.guarded([&]() -> std::optional<Batch> {
+      while (rows_left_ <= 0) {
+        close_group();
+        if (next_group_ == end_group_) return std::nullopt;
+        open_group(next_group_++);
       }
+      return read(std::min(step_, rows_left_));
+    });
+  }
+
+  SplitEnd end() override { return {}; }
+
+ private:
+  void close_group() {
+    // Some writers make pages of tens of megabytes, which the allocator would be slow to reuse.
+    constexpr std::int64_t kLargePages = 16 * kMiB;
+    arrow::MemoryPool& pool = *arrow::default_memory_pool();
+    const std::int64_t before = pool.bytes_allocated();
+    columns_.clear();
+    if (before - pool.bytes_allocated() > kLargePages) pool.ReleaseUnused();
+  }
+
+  void open_group(std::int64_t number) {
+    file_ = source_.open_groups(number, number + 1);
+    const auto group = file_->parquet_reader()->RowGroup(0);
+    rows_left_ = group->metadata()->num_rows();
+    bytes_left_ = 0;
+    for (int leaf = 0; leaf < group->metadata()->num_columns(); ++leaf) {
+      bytes_left_ += group->metadata()->ColumnChunk(leaf)->total_compressed_size();
+    }
+    if (rows_left_ == 0) return;
+    for (const int field : source_.fields()) {
+      const parquet::arrow::SchemaField& column = file_->manifest().schema_fields[field];
+      auto flat = column.is_leaf() ? make_flat_decoder(*group, column.column_index,
+                                                       column.field->type(), keep_dictionaries_)
+                                   : nullptr;
+      columns_.push_back(flat ? std::move(flat) : std::make_unique<LibraryDecoder>(*file_, field));
     }
   }
 
-  std::optional<Batch> next() override {
-    if (row_ >= rows_) return std::nullopt;
-    const std::int64_t rows = std::min(step_, rows_ - row_);
+  Batch read(std::int64_t rows) {
     std::vector<Array> arrays;
-    source_.guarded([&] {
-      for (const auto& column : columns_) {
-        std::shared_ptr<arrow::ChunkedArray> values;
-        check(column->NextBatch(rows, &values));
-        if (values->length() != rows) fail("a column has fewer rows than the footer says");
-        arrays.push_back((values->num_chunks() == 1 ? values->chunk(0)
-                                                    : check(arrow::Concatenate(values->chunks())))
-                             ->data());
-      }
-    });
+    for (const auto& column : columns_) {
+      if (arrays.emplace_back(column->read(rows))->length != rows)
+        fail("a column has fewer rows than the footer says");
+    }
     Batch batch = source_.make_batch(std::move(arrays), rows, row_);
-    batch.source_bytes =
-        bytes_ / (rows_ - row_) * rows + (row_ + rows == rows_ ? bytes_ % rows : 0);
-    bytes_ -= batch.source_bytes;
+    batch.source_bytes = rows == rows_left_ ? bytes_left_ : bytes_left_ / rows_left_ * rows;
+    bytes_left_ -= batch.source_bytes;
+    rows_left_ -= rows;
     row_ += rows;
 
     // Only the values themselves tell how many rows make a batch of a good size.
     const std::int64_t wanted = std::clamp(std::ssize(columns_) * 16 * kKiB, 256 * kKiB, 4 * kMiB);
     step_ = std::clamp<std::int64_t>(rows * wanted / (batch.memory_bytes() + 1), 1,
-                                     std::min(8 * rows, 8 * kKiB));
+                                     std::min(8 * step_, 8 * kKiB));
     return batch;
   }
 
-  SplitEnd end() override { return {.positions = rows_}; }
-
- private:
   const ParquetSource& source_;
+  std::int64_t next_group_;
+  std::int64_t end_group_;
+  bool keep_dictionaries_;
+  std::int64_t row_;  // In the file.
   std::unique_ptr<parquet::arrow::FileReader> file_;
-  std::vector<std::unique_ptr<parquet::arrow::ColumnReader>> columns_;
-  std::int64_t rows_ = 0;
-  std::int64_t bytes_ = 0;
-  std::int64_t row_ = 0;
+  std::vector<std::unique_ptr<ChunkDecoder>> columns_;
+  std::int64_t rows_left_ = 0;
+  std::int64_t bytes_left_ = 0;
   std::int64_t step_ = 16;
 };
 
 std::unique_ptr<Reader> ParquetSource::open(const Split& split) {
-  return guarded([&] { return std::make_unique<RowGroupReader>(*this, split); });
+  if (split.payload)
+    return std::make_unique<ReadyReader>(
+        *std::static_pointer_cast<const std::vector<Batch>>(split.payload));
+  return std::make_unique<RowGroupReader>(*this, split, plan().likes_dictionaries);
 }
 
 }  // namespace

@@ -1,0 +1,1 @@
+"""`make bench`: wherry beside its peers, each as a whole process, in one run."""
