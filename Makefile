@@ -1,4 +1,4 @@
-# Everything comes from conda-forge into .env, on first use. Nothing outside this folder changes.
+# Everything comes from conda-forge into .env, on first use.
 ENV := $(CURDIR)/.env
 export PATH := $(ENV)/bin:$(PATH)
 export CCACHE_BASEDIR := $(CURDIR)
@@ -49,10 +49,10 @@ build/build.ninja: $(ENV)/ready
 	touch $@
 
 $(ENV)/ready: environment.yml
-	scripts/create-environment.sh $(ENV)
+	scripts/create-environment.sh environment.yml $(ENV)
 	touch $@
 
-.cache/peers/ready: bench/requirements.txt | $(ENV)/ready
-	$(PYTHON) -m venv --clear .cache/peers
-	.cache/peers/bin/pip install --quiet --requirement $<
+.cache/peers/ready: bench/environment.yml bench/requirements.txt
+	scripts/create-environment.sh bench/environment.yml $(CURDIR)/.cache/peers
+	.cache/peers/bin/python -m pip install --quiet --requirement bench/requirements.txt
 	touch $@

@@ -60,7 +60,7 @@ def into_sqlite(source: Path, target: Path) -> Commands:
 
 
 def small_file(source: Path, target: Path) -> Commands:
-    shell = next(Path(sys.prefix).glob("lib/*/site-packages/duckdb_cli/duckdb"))
+    shell = Path(sys.executable).with_name("duckdb")
     return {
         "wherry": wherry(source, target),
         "DuckDB shell": [str(shell), "-no-init", "-c", duckdb_copy(source, target)],

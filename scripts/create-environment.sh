@@ -1,20 +1,21 @@
 #!/bin/sh
-# Installs environment.yml into the given folder, with whichever conda solver can be had.
+# Installs an environment file into a folder, with whichever conda solver can be had.
 set -eu
-prefix=$1
+file=$1
+prefix=$2
 cd "$(dirname "$0")/.."
 rm -rf "$prefix"
 
 if command -v micromamba >/dev/null; then
-  exec micromamba create --yes --quiet --prefix "$prefix" --file environment.yml
+  exec micromamba create --yes --quiet --prefix "$prefix" --file "$file"
 fi
 for solver in mamba conda; do
   if command -v "$solver" >/dev/null; then
-    exec "$solver" env create --yes --quiet --prefix "$prefix" --file environment.yml
+    exec "$solver" env create --yes --quiet --prefix "$prefix" --file "$file"
   fi
 done
 
 echo "No micromamba, mamba or conda on PATH: using py-rattler from PyPI instead." >&2
 python3 -m venv --clear .cache/solver
 .cache/solver/bin/pip install --quiet 'py-rattler>=0.18,<1' 'pyyaml>=6,<7'
-exec .cache/solver/bin/python scripts/solve_environment.py environment.yml "$prefix"
+exec .cache/solver/bin/python scripts/solve_environment.py "$file" "$prefix"

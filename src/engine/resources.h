@@ -15,7 +15,10 @@ struct Resources {
   /// What one writer may gather before it makes a piece.
   [[nodiscard]] std::int64_t piece_bytes() const { return memory / threads / 2; }
   /// What may wait for its turn, from all workers together.
-  [[nodiscard]] std::int64_t held_bytes() const { return memory * 3 / 10; }
+  [[nodiscard]] std::int64_t held_bytes() const { return memory / 5; }
+
+  /// With much more than can be held, workers that are ahead would mostly wait.
+  [[nodiscard]] std::int64_t largest_split_bytes() const { return held_bytes() * 3 / 2; }
 
   int threads;
   std::int64_t memory;

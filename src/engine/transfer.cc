@@ -53,7 +53,7 @@ void Transfer::plan() {
   }
   read_plan_.split_bytes =
       resources_.split_bytes(source.total_bytes, any_sink(&SinkTraits::large_pieces));
-  if (resources_.threads > 1) read_plan_.largest_split_bytes = resources_.held_bytes();
+  if (resources_.threads > 1) read_plan_.largest_split_bytes = resources_.largest_split_bytes();
   // A writer of text prints each distinct value only once.
   read_plan_.likes_dictionaries = !any_sink(&SinkTraits::keeps_text, false);
   read_plan_.may_repeat = any_sink(&SinkTraits::guesses);

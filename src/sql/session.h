@@ -53,6 +53,8 @@ class Session {
                                                         const TableColumn& existing) const = 0;
 
   virtual std::optional<Table> describe(const std::string& table) = 0;
+  /// The tables whose rows are meant to go, or to change, when rows of this one are deleted.
+  virtual std::vector<std::string> cascades_to(const std::string& table) = 0;
   virtual bool has_rows(const std::string& table) = 0;
 
   /// Starts a transaction that keeps other writers out.

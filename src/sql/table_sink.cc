@@ -31,6 +31,10 @@ class TableSink final : public Sink {
       session_->check_new_table(columns_);
       statements_.push_back(dialect.create_table(table_, columns_));
     } else if (mode_ == Mode::replace) {
+      if (const auto children = session_->cascades_to(table_); !children.empty()) {
+        fail("deletes cascade from {} to {}, so its rows cannot be replaced", name_,
+             excerpt(children[0]));
+      }
       // Deleting, not dropping, keeps the table's indexes, constraints, triggers and views.
       plan.traits.erases_rows = session_->has_rows(table_);
       statements_.push_back(dialect.delete_all(table_));

@@ -28,18 +28,18 @@ struct Leftovers {
 /// Reads up to 64 cells. Finding the NULLs first spares a branch that would often be mispredicted.
 template <class Value, class Quick>
 WHERRY_HOT Leftovers read_quickly(std::span<const Cell> cells, Value* values, Quick quick) {
-  Leftovers left{0, 0};
-  for (std::size_t i = 0; i < cells.size(); ++i)
-    left.nulls |= std::uint64_t{is_null(cells[i])} << i;
-  if (left.nulls != 0) std::fill_n(values, cells.size(), Value());
-  for (std::uint64_t todo = ~left.nulls & (~std::uint64_t{0} >> (64 - cells.size())); todo != 0;
+  std::uint64_t nulls = 0;
+  for (std::size_t i = 0; i < cells.size(); ++i) nulls |= std::uint64_t{is_null(cells[i])} << i;
+  if (nulls != 0) std::fill_n(values, cells.size(), Value());
+  std::uint64_t unread = 0;
+  for (auto todo = ~nulls & (~std::uint64_t{0} >> (64 - cells.size())); todo != 0;
        todo &= todo - 1) {
     const int i = std::countr_zero(todo);
     if (!quick(cells[i], values[i])) [[unlikely]] {
-      left.unread |= todo & -todo;
+      unread |= todo & -todo;
     }
   }
-  return left;
+  return {nulls, unread};
 }
 
 bool quick_boolean(Cell cell, std::uint8_t& value, bool words) {

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/hot.h"
 #include "values/json_printer.h"
+#include "values/print_float.h"
 #include "values/print_value.h"
 #include "values/type_names.h"
 
@@ -139,6 +140,29 @@ void ColumnPrinter::print_decimals() {
   });
 }
 
+void ColumnPrinter::print_doubles() {
+  storage_.clear();
+  char* const first = storage_.room(cells_.size() * kLongestScalar);
+  char* out = first;
+  const auto* const values = array_->GetValues<double>(1);
+  const std::int64_t end = begin_ + std::ssize(cells_);
+  // NOLINTBEGIN(cppcoreguidelines-pro-type-member-init): each is written before it is read.
+  std::array<double, print::kDoublesAtOnce> numbers;
+  std::array<Cell*, print::kDoublesAtOnce> places;
+  std::array<char*, print::kDoublesAtOnce> ends;
+  // NOLINTEND(cppcoreguidelines-pro-type-member-init)
+  for (std::int64_t from = begin_; from < end; from += std::ssize(numbers)) {
+    std::size_t count = 0;
+    for_each_valid(*array_, from, std::min(end, from + std::ssize(numbers)), [&](std::int64_t row) {
+      numbers[count] = values[row];
+      places[count++] = &cells_[row - begin_];
+    });
+    print::shortest(out, std::span(numbers).first(count), ends.data());
+    for (std::size_t i = 0; i < count; ++i) *places[i] = {std::exchange(out, ends[i]), ends[i]};
+  }
+  extent_ = {first, out};
+}
+
 void ColumnPrinter::print_text() {
   const TextArray text(*array_);
   const std::int64_t begin = begin_;
@@ -180,7 +204,7 @@ void ColumnPrinter::print_numbers() {
       return print_values<std::uint64_t>(
           [](char* out, std::uint64_t value) { return digits::write(out, value); });
     case Type::FLOAT: return print_values<float>(shortest);
-    case Type::DOUBLE: return print_values<double>(shortest);
+    case Type::DOUBLE: return print_doubles();
     case Type::HALF_FLOAT:
       return print_values<std::uint16_t>([](char* out, std::uint16_t bits) {
         return print::shortest(out, arrow::util::Float16::FromBits(bits).ToFloat());

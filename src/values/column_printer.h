@@ -47,6 +47,7 @@ class ColumnPrinter {
   void print_moments(ToMoment to_moment);
   template <class Wide>
   void print_decimals();
+  void print_doubles();
   void print_text();
   void print_bytes();
   void print_numbers();

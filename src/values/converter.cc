@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <arrow/array/util.h>
+#include <arrow/compute/api_vector.h>
 #include <arrow/compute/cast.h>
 #include <arrow/extension_type.h>
 #include <arrow/type_traits.h>
@@ -106,6 +107,11 @@ Array cast_exactly(const Array& array, const ArrowType& type) {
     return check(arrow::compute::Cast(array, type)).array();
   const Array plain = to_plain(array);
   if (plain->type->Equals(*type)) return plain;
+  if (const auto* indexed = dynamic_cast<const arrow::DictionaryType*>(type.get())) {
+    return cast_exactly(
+        check(arrow::compute::DictionaryEncode(cast_exactly(plain, indexed->value_type()))).array(),
+        type);
+  }
   return check(arrow::compute::Cast(plain, type)).array();
 }
 

@@ -39,15 +39,15 @@ constexpr std::uint64_t combine(std::uint64_t values) {
 /// Takes apart a number below 10,000 in each half of the word.
 constexpr std::uint64_t separate_four(std::uint64_t fours) {
   const std::uint64_t hundreds = ((fours * 10486) >> 20) & 0x0000007f0000007f;
-  const std::uint64_t twos = (fours << 16) - (hundreds * ((100 << 16) - 1));
+  const std::uint64_t twos = hundreds | ((fours - (hundreds * 100)) << 16);
   const std::uint64_t tens = ((twos * 103) >> 10) & 0x000f000f000f000f;
-  return (twos << 8) - (tens * ((10 << 8) - 1));
+  return tens | ((twos - (tens * 10)) << 8);
 }
 
 /// The reverse of `combine`, for a number below 100,000,000.
 constexpr std::uint64_t separate(std::uint64_t number) {
   const std::uint64_t high = (number * 109'951'163) >> 40;
-  return separate_four((number << 32) - (high * ((10'000ULL << 32) - 1)));
+  return separate_four(high | ((number - (high * 10'000)) << 32));
 }
 
 /// Reads 1 to 19 digits, and adds bits to `wrong` if one is not a digit.
@@ -89,16 +89,18 @@ inline std::size_t count(std::uint64_t number) {
   return at_least + ((number | 1) >= kPowersOfTen[at_least] ? 1 : 0);
 }
 
+/// Writes the result of `separate`, without the zeros in front.
+inline char* write_separated(char* out, std::uint64_t values) {
+  const int zero_bits = std::countr_zero(values | (std::uint64_t{1} << 56)) & 56;
+  store(out, (values | kZeros) >> zero_bits);
+  return out + 8 - (zero_bits / 8);
+}
+
 inline char* write(char* out, std::uint64_t number) {
-  const auto without_leading_zeros = [&](std::uint64_t up_to_eight) {
-    const std::uint64_t values = separate(up_to_eight);
-    const int zero_bits = std::countr_zero(values | (std::uint64_t{1} << 56)) & 56;
-    store(out, (values | kZeros) >> zero_bits);
-    return out + 8 - (zero_bits / 8);
-  };
-  if (number < kPowersOfTen[8]) return without_leading_zeros(number);
+  if (number < kPowersOfTen[8]) return write_separated(out, separate(number));
   if (number >= kPowersOfTen[16]) return write_padded(out, number, count(number));
-  return write_short(without_leading_zeros(number / kPowersOfTen[8]), number % kPowersOfTen[8], 8);
+  return write_short(write_separated(out, separate(number / kPowersOfTen[8])),
+                     number % kPowersOfTen[8], 8);
 }
 
 }  // namespace wherry::digits

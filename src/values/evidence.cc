@@ -113,6 +113,7 @@ bool Evidence::add_quickly(Cell cell) {
   if (hints_.declared.mark == DecimalMark::comma || !number.scan(cell, '.') || number.places == 3)
     return false;
   const bool padded = number.places > 1 && cell.back() == '0';
+
   double ignored = 0;
   const bool prints_so =
       number.magnitude < digits::kPowersOfTen[15] || quick::Double{'.'}(cell, ignored);
@@ -125,7 +126,7 @@ bool Evidence::add_quickly(Cell cell) {
       .scale = static_cast<int>(number.places)};
   seen_ |= kNumber | (number.places > 0 ? kOnlyPoint : 0U);
   with_point_.merge(own);
-  if (number.places == 0 && hints_.declared.mark == DecimalMark::unknown) with_comma_.merge(own);
+  if (number.places == 0) with_comma_.merge(own);
   return true;
 }
 

@@ -1,16 +1,9 @@
 #pragma once
 
-#include <bit>
-#include <charconv>
-#include <cmath>
 #include <cstdint>
 
-#include <fmt/format.h>
-
-#include "core/text.h"
 #include "values/calendar.h"
 #include "values/digits.h"
-#include "values/shortest.h"
 
 // The one printer for each scalar type. Each writes at `out`, which needs `kSlack` beyond the
 // longest text, and returns the end.
@@ -45,59 +38,6 @@ inline char* decimal(char* out, std::int64_t scaled, std::size_t places) {
   }
   out[whole] = '.';
   return out + count + 1;
-}
-
-/// For a double that `ShortestDecimal` covers.
-inline char* everyday_double(char* out, double magnitude) {
-  using digits::kPowersOfTen;
-  const auto [scaled, places] = ShortestDecimal(magnitude);
-  const auto whole = static_cast<std::uint64_t>(static_cast<std::int64_t>(magnitude));
-  out = digits::write(out, whole);
-  *out++ = '.';
-
-  // Up to four places, and then sixteen, whatever their number: it changes from value to value.
-  const std::size_t last = std::min<std::size_t>(places, 16);
-  const std::size_t first = places - last;
-  const std::uint64_t fraction =
-      (scaled - (whole * kPowersOfTen[std::min<std::size_t>(places, 19)])) *
-      kPowersOfTen[16 - last];
-  const std::uint64_t upper = fraction / kPowersOfTen[8];
-  const std::uint64_t front =
-      (digits::separate_four(upper / kPowersOfTen[8]) >> (32 - (8 * first)));
-  const std::uint64_t middle = digits::separate(upper % kPowersOfTen[8]);
-  const std::uint64_t back = digits::separate(fraction % kPowersOfTen[8]);
-  store(out, front | digits::kZeros);
-  store(out + first, middle | digits::kZeros);
-  store(out + first + 8, back | digits::kZeros);
-  const auto up_to_last_nonzero = [](std::uint64_t word) {
-    return 8 - (std::countl_zero(word) / 8);
-  };
-  if (back != 0) return out + first + 8 + up_to_last_nonzero(back);
-  return out + (middle != 0 ? first + up_to_last_nonzero(middle) : up_to_last_nonzero(front | 1));
-}
-
-template <class Float>
-[[gnu::noinline]] char* any_float(char* out, Float magnitude) {
-  if (std::isinf(magnitude)) return std::ranges::copy(std::string_view("Infinity"), out).out;
-  const bool plain = magnitude >= Float(1e-4) && magnitude < Float(1e16);
-  // In the fixed format, a large float gets all its exact digits and not the fewest.
-  char* end = plain ? fmt::format_to(out, "{}", magnitude)
-                    : std::to_chars(out, out + 32, magnitude, std::chars_format::scientific).ptr;
-  if (std::all_of(out, end, is_digit)) end = std::ranges::copy(std::string_view(".0"), end).out;
-  return end;
-}
-
-/// The shortest text that reads back as the same float, laid out as Python does it.
-template <class Float>
-char* shortest(char* out, Float number) {
-  if (std::isnan(number)) return std::ranges::copy(std::string_view("NaN"), out).out;
-  *out = '-';
-  out += std::signbit(number) ? 1 : 0;
-  const Float magnitude = std::abs(number);
-  if (std::is_same_v<Float, double> && ShortestDecimal::covers(magnitude))
-    return everyday_double(out, magnitude);
-  return magnitude == 0 ? std::ranges::copy(std::string_view("0.0"), out).out
-                        : any_float(out, magnitude);
 }
 
 /// Three pairs of digits with `separator` between them.

@@ -5,8 +5,6 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include <fast_float/fast_float.h>
-
 #include "values/calendar.h"
 #include "values/digits.h"
 #include "values/shortest.h"
@@ -83,28 +81,48 @@ struct Decimal {
   std::size_t most_whole;
 };
 
-inline bool is_shortest_form(double value, const PlainNumber& number) {
-  if (!ShortestDecimal::covers(value)) return false;
-  const ShortestDecimal shortest(value);
-  return shortest.places >= number.places &&
-         shortest.scaled ==
-             number.magnitude * digits::kPowersOfTen[shortest.places - number.places];
-}
-
+/// A number that is just how its double prints.
 struct Double {
   [[gnu::always_inline]] bool operator()(Cell cell, double& value) const {
     PlainNumber number;  // NOLINT(cppcoreguidelines-pro-type-member-init): `scan` sets it all.
-    if (!number.scan(cell, mark) || (cell.back() == '0' && number.places > 1)) return false;
-    // One algorithm for all lengths: a branch to a shorter way for small values is a coin toss.
-    using Format = fast_float::binary_format<double>;
-    const auto power = -static_cast<std::int64_t>(number.places);
-    fast_float::to_float(false, fast_float::compute_float<Format>(power, number.magnitude), value);
-    if (number.magnitude >= digits::kPowersOfTen[15] && !is_shortest_form(value, number)) {
+    if (!number.scan(cell, mark) || (number.places > 1 && cell.back() == '0')) return false;
+    // Up to 15 digits both operands are exact, so the quotient is right, and prints the same.
+    const auto magnitude = static_cast<std::int64_t>(number.magnitude);
+    auto bits =
+        std::bit_cast<std::uint64_t>(static_cast<double>(magnitude) / kDivisors[number.places]);
+    if (number.magnitude >= digits::kPowersOfTen[15] && !correct_to_shortest(bits, number))
       return false;
-    }
-    value = std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) | (number.sign << 63));
+    value = std::bit_cast<double>(bits | (number.sign << 63));
     return true;
   }
+
+  /// Moves a double that may be off by one to the one whose shortest form the number is, if any.
+  /// The units are those of `ShortestDecimal`, in which all errors are whole numbers.
+  [[gnu::always_inline]] static bool correct_to_shortest(std::uint64_t& bits,
+                                                         const PlainNumber& number) {
+    constexpr std::uint64_t kHiddenBit = std::uint64_t{1} << 52;
+    const std::uint64_t shift = 1075 - (bits >> 52) - number.places;
+    const bool at_power_of_two = (bits + 1) % kHiddenBit <= 2;
+    if (shift > 56 || at_power_of_two || number.magnitude >= digits::kPowersOfTen[17]) return false;
+    const auto gap = static_cast<std::int64_t>(ShortestDecimal::kPowersOfFive[number.places]);
+    const std::int64_t digit = std::int64_t{1} << shift;
+    auto error = static_cast<std::int64_t>((((bits % kHiddenBit) + kHiddenBit) * gap) -
+                                           (number.magnitude << shift));
+    const std::int64_t step =
+        static_cast<int>(2 * error < -gap) - static_cast<int>(2 * error > gap);
+    bits += step;
+    error += step * gap;
+    const std::int64_t past_ten =
+        error + (static_cast<std::int64_t>(number.magnitude % 10) * digit);
+    const std::int64_t to_shorter = std::min(std::abs(past_ten), (10 * digit) - past_ten);
+    return 2 * std::abs(error) < std::min(digit, gap) && 2 * to_shorter > gap;
+  }
+
+  static constexpr auto kDivisors = [] {
+    std::array<double, digits::kPowersOfTen.size()> divisors{};
+    std::ranges::copy(digits::kPowersOfTen, divisors.begin());
+    return divisors;
+  }();
 
   char mark;
 };

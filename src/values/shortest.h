@@ -11,7 +11,7 @@ namespace wherry {
 /// the `places`, with zeros at the end.
 ///
 /// For doubles of everyday size this takes one exact multiplication, where a general algorithm has
-/// to approximate. Those are printed with it, and the parser checks long numbers against it.
+/// to approximate.
 struct ShortestDecimal {
   static constexpr auto kPowersOfFive = [] {
     std::array<std::uint64_t, 21> powers{1};

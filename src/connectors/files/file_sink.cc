@@ -64,7 +64,7 @@ class FileWriter final : public Writer {
     if (piece && compression_ != Compression::none) {
       Bytes& text = static_cast<TextPiece&>(*piece).text;
       text = compress(text.view(), compression_);
-      piece->memory_bytes = std::ssize(text);
+      piece->memory_bytes = static_cast<std::int64_t>(text.capacity());
     }
     return piece;
   }

@@ -6,6 +6,7 @@
 
 #include "core/text.h"
 #include "values/converter.h"
+#include "values/print_float.h"
 #include "values/print_value.h"
 
 namespace wherry::sqlite {

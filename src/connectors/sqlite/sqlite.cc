@@ -63,6 +63,18 @@ class Session final : public sql::Session {
     return described;
   }
 
+  std::vector<std::string> cascades_to(const std::string& table) override {
+    std::vector<std::string> children;
+    for (const auto& row : database_->query(R"(SELECT child.name
+        FROM sqlite_schema AS child, pragma_foreign_key_list(child.name) AS link
+        WHERE child.type = 'table' AND link."table" = ?1 COLLATE NOCASE
+          AND child.name <> ?1 COLLATE NOCASE AND link.on_delete NOT IN ('NO ACTION', 'RESTRICT'))",
+                                            {table})) {
+      children.push_back(row[0]);
+    }
+    return children;
+  }
+
   bool has_rows(const std::string& table) override {
     return !database_->query(dialect_.select(table, {}) + " LIMIT 1").empty();
   }

@@ -73,7 +73,7 @@ class CsvWriter final : public Writer {
   std::unique_ptr<Piece> write(const Batch& batch) override {
     // Few enough cells that they and their texts stay in the cache until the rows are put together.
     constexpr std::int64_t kCellsAtOnce = 2048;
-    constexpr std::int64_t kFewestRows = 56;
+    constexpr std::int64_t kFewestRows = 64;
     const std::int64_t step = std::max(kFewestRows, kCellsAtOnce / std::ssize(printers_));
     for (std::size_t i = 0; i < printers_.size(); ++i) printers_[i].load(batch.columns[i]);
 
@@ -81,11 +81,13 @@ class CsvWriter final : public Writer {
     for (std::int64_t row = 0; row < batch.rows; row += step) {
       const std::int64_t end = std::min(row + step, batch.rows);
       const std::size_t longest = print_tile(row, end);
-      if (row == 0) piece->text.room(longest * batch.rows / end * 9 / 8);
-      piece->text.end_at(join_rows(tile_, end - row, style_.dialect, piece->text.room(longest)));
+      const std::size_t expected = (bytes_per_row_ * (batch.rows - end) * 33 / 32) + longest;
+      char* const first = piece->text.room(row == 0 ? expected : longest);
+      piece->text.end_at(join_rows(tile_, end - row, style_.dialect, first));
     }
+    bytes_per_row_ = (piece->text.size() / batch.rows) + 1;
     piece->rows = batch.rows;
-    piece->memory_bytes = std::ssize(piece->text);
+    piece->memory_bytes = static_cast<std::int64_t>(piece->text.capacity());
     return piece;
   }
 
@@ -111,6 +113,7 @@ class CsvWriter final : public Writer {
   Bytes null_;
   std::vector<EscapingPrinter> printers_;
   std::vector<const Cell*> tile_;
+  std::size_t bytes_per_row_ = 0;  // In the last batch.
 };
 
 class CsvAssembler final : public Assembler {

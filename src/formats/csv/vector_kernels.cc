@@ -59,7 +59,10 @@ struct QuoteTracker {
         quotes ^= strays & -strays;
         continue;
       }
-      untidy |= after_closer & ~(separators | returns);
+      // Behind a closing quote may come a separator, or a CR and then one.
+      const std::uint64_t closing_returns = after_closer & returns;
+      untidy |= ((after_closer & ~returns) | (closing_returns << 1) | returned_last) & ~separators;
+      returned_last = closing_returns >> 63;
       still_inside = -(quoted >> 63);
       closed_last = closers >> 63;
       return quoted;
@@ -68,6 +71,7 @@ struct QuoteTracker {
 
   std::uint64_t still_inside = 0;
   std::uint64_t closed_last = 0;
+  std::uint64_t returned_last = 0;
   std::uint64_t separated_last = 1;
   std::uint64_t untidy = 0;
 };

@@ -1,0 +1,9 @@
+name: wherry-peers
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python >=3.12,<3.14
+  - pip
+  # PyPI's package of this name downloads the shell when it is first run.
+  - duckdb-cli
