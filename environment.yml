@@ -27,7 +27,8 @@ dependencies:
   - pyarrow >=25,<26
   - python-duckdb >=1.4,<2
   - sqlite >=3.45,<4
-  - clang-tools >=20
-  - clang-format >=20
+  - clang-tools >=22,<23
+  - clang-format >=22,<23
+  - clang-22  # Has the compiler's own headers, which clang-tidy needs.
   - ruff >=0.12,<1
   - mypy >=1.15,<3

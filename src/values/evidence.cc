@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include <fmt/format.h>
+
 #include "core/text.h"
 #include "values/moment_text.h"
 #include "values/numeral.h"
@@ -150,6 +152,11 @@ void Evidence::add_carefully(Cell cell) {
     seen_ |= kNo;
   } else if (!add_number(cell) && !add_moment(cell)) {
     seen_ |= kText;
+    Word word{};
+    if (cell.size() < word.size() &&
+        (cell.starts_with('#') || std::ranges::none_of(cell, is_digit)))
+      cell.copy(word.data(), cell.size());
+    word_ = std::max(word_, word);
   }
 }
 
@@ -211,6 +218,7 @@ void Evidence::merge(const Evidence& other) {
   hints_.empty_is_blank |= other.hints_.empty_is_blank;
   hints_.decimal_commas |= other.hints_.decimal_commas;
   seen_ |= other.seen_;
+  word_ = std::max(word_, other.word_);
   with_point_.merge(other.with_point_);
   with_comma_.merge(other.with_comma_);
 }
@@ -258,6 +266,13 @@ Inference Evidence::infer() const {
   }
   // A column of nothing but NO may be Norway.
   if (kinds == kTrueOrFalse || kinds == (kYes | kNo)) return {.type = {arrow::boolean()}};
+  if (word_[0] != 0 && (kinds & (kNumber | kDate | kTimestamp)) != 0) {
+    return text(
+        true,
+        fmt::format(
+            "among its {} is {}; --in-null-text makes such a value NULL, and --type a bad row",
+            (kinds & kNumber) != 0 ? "numbers" : "dates", excerpt(word_.data())));
+  }
   return text(!only(kYes | kNo));
 }
 

@@ -78,6 +78,8 @@ class Evidence {
 
   Hints hints_;
   std::uint32_t seen_ = 0;
+  using Word = std::array<char, 16>;
+  Word word_{};  // A short text such as n/a or Total, to show why a column is not typed.
   Numbers with_point_;
   Numbers with_comma_;
 };

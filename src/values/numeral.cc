@@ -17,15 +17,20 @@ class NumeralScanner {
   NumeralScanner(std::string_view text, char mark) : rest_(text), mark_(mark) {}
 
   std::optional<Numeral> scan() {
-    number_.negative = skip("-") || skip("\u2212");
+    // Accountants write (7.25), and SAP 7.25-.
+    const bool bracketed = rest_.size() > 2 && rest_.starts_with('(') && rest_.ends_with(')');
+    const bool sign_behind = bracketed || rest_.ends_with('-');
+    if (sign_behind) rest_ = rest_.substr(bracketed ? 1 : 0, rest_.size() - (bracketed ? 2 : 1));
+    number_.negative = sign_behind || skip("-") || skip("\u2212");
     number_.code_like = !number_.negative && skip("+");
-    if (!rest_.empty() && is_letter(rest_.front())) return special();
+    if (!rest_.empty() && is_letter(rest_.front()) && !sign_behind) return special();
     const bool leading_zero = rest_.starts_with('0');
     const int whole = integer_part();
     if (whole < 0) return std::nullopt;
     number_.code_like |= leading_zero && whole > 1;
     const int fraction = skip({&mark_, 1}) ? fraction_part() : 0;
     if (whole + fraction == 0) return std::nullopt;
+    number_.code_like |= sign_behind && fraction == 0 && number_.grouped_by == 0;
     const int power = exponent_part(whole == 1 && (!leading_zero || number_.count == 0));
     if (!rest_.empty() || overflowed_) return std::nullopt;
     number_.written_scale = std::max(0, fraction - power);

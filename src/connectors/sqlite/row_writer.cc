@@ -140,7 +140,8 @@ class ColumnFiller {
   /// A numeric column turns text that looks like a number into one. That must not change it.
   Value checked_text(std::int64_t row, std::string_view text) {
     const auto number = Numeral::scan(trim(text), '.');
-    if (!number || number->special != Numeral::Special::none || number->grouped_by != 0)
+    if (!number || number->special != Numeral::Special::none || number->grouped_by != 0 ||
+        !(is_digit(trim(text).back()) || trim(text).back() == '.'))
       return text_value(text);
     if (!number->code_like && !number->has_exponent && !text.ends_with(".0") &&
         !number->padded_fraction && trim(text) == text && as_number(*number)) {

@@ -152,7 +152,7 @@ void BlockReader::check_width(BlockText::Row& row, Faults& faults) const {
 std::size_t BlockReader::list_rows(Faults& faults) {
   const Dialect& dialect = layout_.dialect;
   const std::size_t width = layout_.names.size();
-  const bool inspect_all = layout_.skips_empty_rows || !dialect.comment.empty();
+  const bool has_comments = !dialect.comment.empty();
   const char* const text = block_->text_.data();
   const std::span<std::uint32_t> ends = index_.field_ends();
   std::uint32_t begin = 0;
@@ -168,14 +168,18 @@ std::size_t BlockReader::list_rows(Faults& faults) {
       row.end = end -=
           static_cast<std::uint32_t>(last.size() - without_returns(last, dialect).size());
     }
-    if (row.fields != width || inspect_all) [[unlikely]] {
+    const bool only_separators = row.end - row.begin == (row.fields - 1) * dialect.delimiter.size();
+    if (row.fields != width || only_separators || has_comments) [[unlikely]] {
       const std::string_view record(text + row.begin, row.end - row.begin);
-      if (!dialect.comment.empty() && record.starts_with(dialect.comment)) continue;
-      const bool only_separators = record.size() == (row.fields - 1) * dialect.delimiter.size();
-      if (width != 1 && ((row.fields == 1 && trim(record).empty()) ||
-                         (only_separators && (layout_.skips_empty_rows || row.fields != width)))) {
-        ++empty_rows_;
+      if (has_comments && record.starts_with(dialect.comment)) continue;
+      if (width != 1 && row.fields == 1 && trim(record).empty()) {
+        ++empty_rows_.blank_lines;
         continue;
+      }
+      if (width != 1 && only_separators) {
+        const bool skip = layout_.skips_empty_rows || row.fields != width;
+        ++(skip ? empty_rows_.skipped : empty_rows_.kept);
+        if (skip) continue;
       }
       check_width(row, faults);
     }

@@ -65,7 +65,7 @@ class BlockReader {
   [[nodiscard]] bool at_end() const { return ended_ && rest_.empty(); }
   [[nodiscard]] std::int64_t bytes_passed() const { return passed_; }
   [[nodiscard]] std::int64_t lines_passed() const { return lines_; }
-  [[nodiscard]] std::int64_t empty_rows_passed() const { return empty_rows_; }
+  [[nodiscard]] const EmptyRows& empty_rows_passed() const { return empty_rows_; }
 
  private:
   void read_whole_records(Bytes& text, bool patient);
@@ -84,7 +84,7 @@ class BlockReader {
   bool ended_ = false;
   std::int64_t passed_ = 0;
   std::int64_t lines_ = 0;
-  std::int64_t empty_rows_ = 0;
+  EmptyRows empty_rows_;
 
   std::shared_ptr<BlockText> block_;
   FieldIndex index_;

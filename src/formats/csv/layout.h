@@ -31,4 +31,11 @@ struct Layout {
   std::vector<std::string> notes{};
 };
 
+/// How many were met, so that what was done with them can be told.
+struct EmptyRows {
+  std::int64_t blank_lines = 0;
+  std::int64_t skipped = 0;  ///< Rows of only separators, as are those that were `kept`.
+  std::int64_t kept = 0;
+};
+
 }  // namespace wherry::csv

@@ -37,6 +37,12 @@ inline constexpr Option kTrim{
     .name = "trim", .kind = flag, .help = "Drop the spaces around fields, outside their quotes"};
 inline constexpr Option kPadRows{
     .name = "pad-rows", .kind = flag, .help = "Fill short rows with NULLs"};
+inline constexpr Option kEmptyRows{.name = "empty-rows",
+                                   .kind = choice,
+                                   .value = "keep|skip",
+                                   .help =
+                                       "Rows of only separators; skipped unless told if a "
+                                       "spreadsheet seems to have saved the file"};
 inline constexpr Option kDecimalMark{.name = "decimal-mark",
                                      .kind = choice,
                                      .value = "point|comma",

@@ -150,8 +150,8 @@ class Sniffer {
     if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
     const std::string_view line =
         without_returns(text.substr(0, text.find(dialect.terminator)), dialect);
-    from_spreadsheet_ = line.size() == 5 && equal_ignoring_case(line.substr(0, 4), "sep=");
-    if (from_spreadsheet_) {
+    has_sep_line_ = line.size() == 5 && equal_ignoring_case(line.substr(0, 4), "sep=");
+    if (has_sep_line_) {
       if (dialect.delimiter.empty()) dialect.delimiter = line.substr(4);
       if (!options_.has(kSkipRows)) skip_line();
     }
@@ -193,10 +193,12 @@ class Sniffer {
   /// `a, b, c`: the space belongs to the delimiter if it never fails to follow it.
   [[nodiscard]] Reading with_spaces_after_delimiter(Reading reading, std::string_view text,
                                                     bool look_for_title) const {
-    const auto spaced = [](std::string_view field, std::size_t place) {
-      return place == 0 || field.empty() || field.starts_with(' ');
+    const auto spaced = [&](std::string_view field, std::size_t place) {
+      return place == 0 || field.empty() || field.starts_with(' ') ||
+             field.front() == reading.dialect.quote;
     };
-    if (!has_header_ || !reading.all_fields(spaced) || reading.rows[reading.top][1].empty()) {
+    if (!has_header_ || !reading.all_fields(spaced) || reading.rows[reading.top][1].empty() ||
+        !reading.records[reading.top].fields[1].starts_with(' ')) {
       return reading;
     }
     reading.dialect.trim = true;
@@ -330,10 +332,14 @@ class Sniffer {
     layout.crlf = top_text.ends_with("\r\n");
 
     const auto above = std::span(reading.rows).first(reading.top);
+    // We write a row of NULLs just as a spreadsheet writes an empty row, but none of these signs.
+    const bool from_spreadsheet = has_sep_line_ || text_.view().starts_with(kByteOrderMark) ||
+                                  (layout.crlf && !options_.has(kTerminator)) ||
+                                  std::ranges::any_of(above, [](const SampleRow& row) {
+                                    return row.size() > 1 && row.back().empty();
+                                  });
     layout.skips_empty_rows =
-        from_spreadsheet_ || std::ranges::any_of(above, [](const SampleRow& row) {
-          return row.size() > 1 && row.back().empty();
-        });
+        options_.has(kEmptyRows) ? options_.text(kEmptyRows) == "skip" : from_spreadsheet;
     if (const auto title = std::ranges::find_if(above, std::not_fn(&SampleRow::empty));
         title != above.end()) {
       layout.notes.push_back(
@@ -356,7 +362,7 @@ class Sniffer {
   bool ended_ = false;
   Bytes text_;  // The front, with a terminator added if the file ends without one.
   std::size_t start_ = 0;
-  bool from_spreadsheet_ = false;
+  bool has_sep_line_ = false;
 };
 
 }  // namespace

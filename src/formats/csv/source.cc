@@ -79,7 +79,9 @@ class CsvSource::SplitReader final : public Reader {
             .overrun = blocks_.bytes_passed() - size_,
             .confirm = [&source = source_, found = std::move(evidence_),
                         empty_rows = blocks_.empty_rows_passed()] {
-              source.empty_rows_ += empty_rows;
+              source.empty_rows_.blank_lines += empty_rows.blank_lines;
+              source.empty_rows_.skipped += empty_rows.skipped;
+              source.empty_rows_.kept += empty_rows.kept;
               for (std::size_t i = 0; i < found.size(); ++i) {
                 source.evidence_[source.plan_.columns[i].column].merge(found[i]);
               }
@@ -152,7 +154,12 @@ SourceTraits CsvSource::traits() const {
                           layout_.crlf ? "crlf" : punctuation_name(dialect.terminator), encoding_,
                           layout_.has_header ? "header" : "no header")},
                       .notes = layout_.notes};
-  if (empty_rows_ > 0) traits.notes.push_back("skipped " + counted(empty_rows_, "empty row"));
+  const auto note = [&](std::int64_t count, std::string_view noun, std::string_view what) {
+    if (count > 0) traits.notes.push_back(fmt::format("{} {}", counted(count, noun), what));
+  };
+  note(empty_rows_.blank_lines, "blank line", "skipped");
+  note(empty_rows_.skipped, "empty row", "skipped; --in-empty-rows keep reads such rows as NULLs");
+  note(empty_rows_.kept, "empty row", "read as NULLs; --in-empty-rows skip leaves such rows out");
   return traits;
 }
 
@@ -171,7 +178,7 @@ Schema CsvSource::schema() const {
 Schema CsvSource::start(const ReadPlan& plan) {
   plan_ = plan;
   splits_made_ = 0;
-  empty_rows_ = 0;
+  empty_rows_ = {};
   cutter_.reset();
   rules_.clear();
   const Schema all = schema();

@@ -45,7 +45,7 @@ class CsvSource final : public Source {
   std::vector<ParseRule> rules_;
   std::optional<StreamCutter> cutter_;
   std::int64_t splits_made_ = 0;
-  std::int64_t empty_rows_ = 0;
+  EmptyRows empty_rows_;
 };
 
 }  // namespace wherry::csv
