@@ -58,7 +58,7 @@ class Flags {
                               : app.add_option(name, CLI::callback_t(), help)
                                     ->type_name(std::string(option->value));
       flag->group(group)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-      flags_.push_back({flag, option, &into});
+      flags_.emplace_back(flag, option, &into);
     }
   }
 

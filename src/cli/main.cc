@@ -56,7 +56,12 @@ std::shared_ptr<Output> open_report(const Call& call, Context& context) {
     }
   }
   const auto store = store_for({call.report_path}, context);
-  store->existing(call.report_path);
+  if (const auto old = store->existing(call.report_path)) {
+    Bytes front;
+    read_into(front, *old->stream(0), 1);
+    if (!front.empty() && front.view() != "{")
+      refuse("--report {} exists, and is not a report", old->name());
+  }
   return store->create(call.report_path);
 }
 
@@ -68,7 +73,8 @@ Report run(const Call& call, const Registry& registry) {
     case Call::Command::ls: ls(call, registry, control); break;
     case Call::Command::options: fmt::print("{}", option_reference(registry)); break;
   }
-  if (std::fflush(stdout) != 0) fail_with_errno("write", "standard output");
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+    fail_with_errno("write", "standard output");
   return {.status = Status::committed};
 }
 

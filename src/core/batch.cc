@@ -1,7 +1,9 @@
 #include "core/batch.h"
 
+#include <arrow/array/array_base.h>
 #include <arrow/array/concatenate.h>
 #include <arrow/array/util.h>
+#include <arrow/type_traits.h>
 #include <arrow/util/byte_size.h>
 
 #include "core/error.h"

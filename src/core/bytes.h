@@ -98,7 +98,7 @@ void store(void* to, const T& value) {
 inline char* copy_padded(std::string_view text, char* out) {
   constexpr std::size_t kOneMove = 32;
   if (text.size() <= kOneMove) [[likely]] {
-    std::memcpy(out, text.data(), kOneMove);  // NOLINT(bugprone-suspicious-stringview-data-usage)
+    std::memcpy(out, text.data(), kOneMove);
   } else {
     std::memcpy(out, text.data(), text.size());
   }

@@ -33,6 +33,8 @@ struct ValueType {
   }
 };
 
+inline ValueType stored_values() { return {arrow::binary(), Logical::mixed}; }
+
 struct Column {
   std::string name;
   ValueType type;
@@ -40,6 +42,8 @@ struct Column {
   bool nullable = true;
   int key = 0;  ///< The place in the primary key, from 1; 0 outside it.
 
+  /// The source does not enforce the type, and can give each value as stored: as `stored_values()`.
+  bool loosely_typed = false;
   /// The type comes from a sample, and a later value may break it.
   bool guessed = false;
   /// Set if the source holds this column as untyped text: what has been seen of its values.

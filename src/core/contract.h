@@ -38,7 +38,7 @@ struct BrokenInput : std::runtime_error {
 
 struct ColumnRequest {
   std::size_t column = 0;
-  /// What untyped text should be parsed as. A source whose values have types ignores the rest.
+  /// What untyped text should be parsed as, or `stored_values()`. Other columns ignore it.
   std::optional<ValueType> type{};
   std::string pattern{};
   /// Stands in for the source's own evidence, where several sources make up one column.

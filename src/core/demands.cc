@@ -55,6 +55,8 @@ Column as_demanded(const Column& offered, const Demand& demand, const SinkTraits
     column.type = *demand.type;
   } else if (sink.keeps_text && offered.evidence) {
     column.type = {arrow::utf8()};
+  } else if (sink.holds_mixed && offered.loosely_typed) {
+    column.type = stored_values();
   } else if (offered.type.logical == Logical::mixed && !sink.holds_mixed) {
     column.type.logical = Logical::plain;
   }

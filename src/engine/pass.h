@@ -12,7 +12,7 @@ namespace wherry {
 
 /// A sink, and how its rows are made from the source's.
 struct Route {
-  Sink* sink;
+  Sink* sink = nullptr;
   SinkPlan plan;
   Projection projection;
 };

@@ -13,7 +13,7 @@ namespace wherry {
 /// A place, and the connector that handles it.
 struct Located {
   Place place;
-  const Connector* connector;
+  const Connector* connector = nullptr;
 };
 
 /// One table of a job: what is read as one, and where it goes.

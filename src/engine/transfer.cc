@@ -36,7 +36,8 @@ bool Transfer::any_sink(bool SinkTraits::* trait, bool value) const {
 void Transfer::plan() {
   source_columns_ = source_.schema();
   if (source_columns_.empty())
-    fail("{} is empty: it has no header, so there are no columns to copy", name_);
+    fail("{} is empty, or all of it was skipped: with no header there are no columns to copy",
+         name_);
   mapped_ = map_columns(source_columns_, options_);
   const SourceTraits source = source_.traits();
   // Names that the user gave to a source without any are meant to be matched.
@@ -58,9 +59,22 @@ void Transfer::plan() {
   read_plan_.likes_dictionaries = !any_sink(&SinkTraits::keeps_text, false);
   read_plan_.may_repeat = any_sink(&SinkTraits::guesses);
 
-  if (rejects_target_) {
-    RejectLog none(context_.zone());
-    Transfer("the rejects", none, just(rejects_target_()), Options(), context_).plan();
+  if (rejects_target_) check_rejects_target();
+}
+
+void Transfer::check_rejects_target() const {
+  RejectLog none(context_.zone());
+  Target target = rejects_target_();
+  const std::string name = target.name;
+  const Options defaults;
+  try {
+    Transfer("the rejects", none, just(std::move(target)), defaults, context_).plan();
+  } catch (const Error& error) {
+    // The cure behind the semicolon is for the data, and would not help here.
+    const std::string_view message = error.what();
+    throw Error(error.kind(), fmt::format("{} cannot take rejects, which have the columns {}: {}",
+                                          name, fmt::join(names_of(none.schema()), ", "),
+                                          message.substr(0, message.find(';'))));
   }
 }
 
@@ -130,8 +144,8 @@ void Transfer::check_guards() const {
            targets_[i].name, options_.text(option::kMinRows));
     }
     if (written == 0 && routes_[i].plan.traits.erases_rows && !options_.flag(option::kAllowEmpty)) {
-      fail("{} has no rows to put in place of those of {}; give --allow-empty to empty it", name_,
-           targets_[i].name);
+      fail("no row of {} is left to put in place of those of {}; give --allow-empty to empty it",
+           name_, targets_[i].name);
     }
   }
 }

@@ -37,6 +37,7 @@ class Transfer {
   [[nodiscard]] std::vector<TableReport> reports() const;
 
  private:
+  void check_rejects_target() const;
   void start_source();
   void survey();
   void stage();

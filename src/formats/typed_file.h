@@ -27,7 +27,7 @@ class TypedFileSource : public Source {
 
   /// Runs a call into the format's library, and names the file if it fails.
   template <class Call>
-  auto guarded(Call call) const {
+  [[nodiscard]] auto guarded(Call call) const {
     try {
       return call();
     } catch (const std::exception& error) {

@@ -1,6 +1,7 @@
 #include "sql/dialect.h"
 
 #include <map>
+#include <ranges>
 
 #include "core/error.h"
 #include "core/text.h"

@@ -73,9 +73,14 @@ std::vector<std::string> children_of(const std::string& folder) {
   return matching(folder == "." ? "" : folder, "*");
 }
 
+bool is_set_aside(const std::string& path) {
+  return fs::path(path).filename().native().starts_with('_');
+}
+
 std::vector<std::string> files_under(const std::string& folder) {
   std::vector<std::string> files;
-  for (const std::string& child : matching(folder, "[!_]*")) {
+  for (const std::string& child : matching(folder, "*")) {
+    if (is_real_folder(child) && is_set_aside(child)) continue;
     const auto below = is_real_folder(child) ? files_under(child) : std::vector{child};
     files.insert(files.end(), below.begin(), below.end());
   }

@@ -16,7 +16,10 @@ std::vector<std::string> glob(const std::string& pattern);
 /// What is directly in a folder, less hidden names.
 std::vector<std::string> children_of(const std::string& folder);
 
-/// The files at any depth, less names that start with `.` or `_`, such as `_SUCCESS`.
+/// Whether the name starts with `_`, by which Hadoop and Spark mark what is not data.
+bool is_set_aside(const std::string& path);
+
+/// The files at any depth, less hidden names and the folders that are set aside.
 std::vector<std::string> files_under(const std::string& folder);
 
 }  // namespace wherry

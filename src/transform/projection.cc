@@ -35,7 +35,9 @@ Projection::Projection(const Schema& source, const std::vector<MappedColumn>& ma
 
     // Untyped text is parsed straight into the first type that is called for.
     ColumnRequest request{.column = column};
-    if (source[column].evidence && !step.types.empty()) {
+    if (offered.loosely_typed && wanted == stored_values()) {
+      request.type = wanted;
+    } else if (source[column].evidence && !step.types.empty()) {
       const TypeSpec& first = step.types.front();
       const ArrowType plain = plain_type(first.type.arrow);
       const bool is_print = first.type.id() == arrow::Type::STRING && !first.pattern.empty();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <arrow/array/array_base.h>
 #include <arrow/array/util.h>
 
 #include "core/error.h"
@@ -20,7 +21,8 @@ Column merge(const std::string& name, const Schema& parts, bool in_all) {
   merged.nullable = !in_all || std::ranges::any_of(parts, &Column::nullable);
   if (std::ranges::all_of(parts, untyped)) {
     Evidence evidence = *parts[0].evidence;
-    for (const Column& part : parts) evidence.merge(*part.evidence);
+    for (const Column& part : std::span(parts).subspan(1))
+      evidence.merge_other_file(*part.evidence);
     apply_evidence(merged, evidence, std::ranges::none_of(parts, &Column::guessed));
     return merged;
   }
@@ -72,7 +74,7 @@ class UnionSource final : public Source {
       all.notes.push_back(fmt::format("{} {}: {}{}", counted(std::ssize(files), "file"), what,
                                       files[0], files.size() > 1 ? " and others" : ""));
     };
-    note_files(passed_over_, "of no known format skipped");
+    note_files(passed_over_, "skipped, for an unknown format or a name that starts with _");
     note_files(empty_, "with nothing in it skipped");
     for (std::size_t column = 0; column < names_.size(); ++column) {
       std::vector<std::string> lacking;

@@ -51,10 +51,12 @@ bool quick_boolean(Cell cell, std::uint8_t& value, bool words) {
 
 ParseRule bind_text_column(Column& column, const ColumnRequest& request, bool complete,
                            const Zone& zone) {
+  const bool own_commas = column.evidence->spelling().mark == DecimalMark::comma;
   if (request.evidence) apply_evidence(column, *request.evidence, complete);
   const Evidence& evidence = *column.evidence;
   ParseRule rule{.column = column.name,
                  .grammar = {request.type.value_or(column.type), &zone, evidence.spelling()}};
+  rule.borrows_commas = !complete && !own_commas && evidence.spelling().mark == DecimalMark::comma;
   if (!request.type) {
     rule.inferred_from = column.evidence;
     return rule;
@@ -64,7 +66,10 @@ ParseRule bind_text_column(Column& column, const ColumnRequest& request, bool co
   } else if (request.type->id() != Type::STRING) {
     rule.spelling_guessed = !complete && evidence.spelling_in_doubt();
   }
-  column = {.name = column.name, .type = *request.type, .guessed = rule.spelling_guessed};
+  column = {.name = column.name,
+            .type = *request.type,
+            .guessed = rule.spelling_guessed ||
+                       (rule.borrows_commas && request.type->id() != Type::STRING)};
   return rule;
 }
 
@@ -113,6 +118,8 @@ void ColumnParser::check_guess(Cell cell) {
 
 [[gnu::noinline]] void ColumnParser::parse_carefully(Cell cell, std::int64_t row, Faults& faults) {
   if (rule_.inferred_from) check_guess(cell);
+  if (rule_.borrows_commas && cell.find('.') != Cell::npos && cell.find(',') == Cell::npos)
+    throw GuessBroken();
   const std::size_t before = text_.size();
   const bool is_bytes = width_ == 0;
   if (!is_bytes && trim(cell).empty()) {

@@ -21,6 +21,9 @@ struct ParseRule {
   std::shared_ptr<const Evidence> inferred_from{};
   /// A value of doubtful spelling breaks the guess too, since later ones may settle it.
   bool spelling_guessed = false;
+  /// Other files have decimal commas, and only a survey can tell whether `1.234` in this one
+  /// agrees.
+  bool borrows_commas = false;
 };
 
 /// The rule for a column of untyped text: its inferred type, or else the one requested. `column`

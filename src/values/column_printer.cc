@@ -298,8 +298,7 @@ std::span<Cell> ColumnPrinter::print(std::int64_t begin, std::int64_t end) {
   } else if (id == Type::BOOL) {
     print_rows(cells_.size() * 5, [&](char* out, std::int64_t row) {
       const bool value = arrow::bit_util::GetBit(array_->buffers[1]->data(), array_->offset + row);
-      std::memcpy(out, value ? "true " : "false", 5);
-      return out + (value ? 4 : 5);
+      return std::ranges::copy(std::string_view(value ? "true" : "false"), out).out;
     });
   } else if (json_) {
     print_unbounded([&](std::int64_t row) { return json_->append_unless_null(row, storage_); });

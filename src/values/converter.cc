@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include <arrow/array/util.h>
-#include <arrow/compute/api_vector.h>
 #include <arrow/compute/cast.h>
 #include <arrow/extension_type.h>
 #include <arrow/type_traits.h>
@@ -105,13 +104,8 @@ Array cast_exactly(const Array& array, const ArrowType& type) {
   if (storage_of(*type).Equals(*array->type)) return with_type(array, type);
   if (array->type->id() == Type::DICTIONARY && type->id() == Type::DICTIONARY)
     return check(arrow::compute::Cast(array, type)).array();
-  const Array plain = to_plain(array);
+  Array plain = to_plain(array);
   if (plain->type->Equals(*type)) return plain;
-  if (const auto* indexed = dynamic_cast<const arrow::DictionaryType*>(type.get())) {
-    return cast_exactly(
-        check(arrow::compute::DictionaryEncode(cast_exactly(plain, indexed->value_type()))).array(),
-        type);
-  }
   return check(arrow::compute::Cast(plain, type)).array();
 }
 

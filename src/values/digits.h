@@ -36,18 +36,14 @@ constexpr std::uint64_t combine(std::uint64_t values) {
   return (values * ((10000ULL << 32) + 1)) >> 32;
 }
 
-/// Takes apart a number below 10,000 in each half of the word.
-constexpr std::uint64_t separate_four(std::uint64_t fours) {
+/// The reverse of `combine`, for a number below 100,000,000.
+constexpr std::uint64_t separate(std::uint64_t number) {
+  const std::uint64_t high = (number * 109'951'163) >> 40;
+  const std::uint64_t fours = high | ((number - (high * 10'000)) << 32);
   const std::uint64_t hundreds = ((fours * 10486) >> 20) & 0x0000007f0000007f;
   const std::uint64_t twos = hundreds | ((fours - (hundreds * 100)) << 16);
   const std::uint64_t tens = ((twos * 103) >> 10) & 0x000f000f000f000f;
   return tens | ((twos - (tens * 10)) << 8);
-}
-
-/// The reverse of `combine`, for a number below 100,000,000.
-constexpr std::uint64_t separate(std::uint64_t number) {
-  const std::uint64_t high = (number * 109'951'163) >> 40;
-  return separate_four(high | ((number - (high * 10'000)) << 32));
 }
 
 /// Reads 1 to 19 digits, and adds bits to `wrong` if one is not a digit.

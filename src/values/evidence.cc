@@ -34,12 +34,13 @@ enum Seen : std::uint32_t {
   kEitherOrder = 1 << 16,
   kNanoseconds = 1 << 17,
   kBeyondNanosecondRange = 1 << 18,
+  kPointSurelyGroups = 1 << 19,
 };
 constexpr std::uint32_t kBoolean = kTrueOrFalse | kYes | kNo;
 constexpr std::uint32_t kTimestamp = kLocalTimestamp | kZonedTimestamp;
 constexpr std::uint32_t kKinds = kText | kBoolean | kNumber | kDate | kTimestamp | kTimeOfDay;
 
-enum SeenInNumbers : std::uint32_t {
+enum SeenInNumbers : std::uint8_t {
   kFraction = 1 << 0,
   kBeyondInt64 = 1 << 1,
   kScientific = 1 << 2,
@@ -122,10 +123,10 @@ bool Evidence::add_quickly(Cell cell) {
   if (!prints_so && !padded && (with_point_.seen & kNotHowDoublesPrint) == 0) return false;
   if (!prints_so && number.places == 0) return false;
 
-  const Numbers own{
-      .seen = kFinite | (number.places > 0 ? kFraction : 0U) | (padded ? kNotHowDoublesPrint : 0U),
-      .integer_digits = cell[number.sign] == '0' ? 0 : static_cast<int>(number.whole),
-      .scale = static_cast<int>(number.places)};
+  const Numbers own{.seen = kFinite | (number.places > 0 ? unsigned{kFraction} : 0U) |
+                            (padded ? unsigned{kNotHowDoublesPrint} : 0U),
+                    .integer_digits = cell[number.sign] == '0' ? 0 : static_cast<int>(number.whole),
+                    .scale = static_cast<int>(number.places)};
   seen_ |= kNumber | (number.places > 0 ? kOnlyPoint : 0U);
   with_point_.merge(own);
   if (number.places == 0) with_comma_.merge(own);
@@ -175,6 +176,7 @@ bool Evidence::add_number(Cell cell) {
   if (comma) with_comma_.add(*comma);
   if (!point || !comma) {
     seen_ |= point ? kOnlyPoint : kOnlyComma;
+    if (comma && comma->grouped_by == '.') seen_ |= kPointSurelyGroups;
   } else if (has_mark) {
     seen_ |= point->has_fraction ? kPointOrThousands : kCommaOrThousands;
   }
@@ -186,10 +188,11 @@ bool Evidence::add_moment(Cell cell) {
   auto moment = scan_moment(cell, declared);
   const bool year_last =
       cell.size() > 2 && is_digit(cell[0]) && !(is_digit(cell[1]) && is_digit(cell[2]));
-  if (declared == DateOrder::unknown && year_last) {
+  const bool dotted = year_last && (cell[1] == '.' || cell[2] == '.');
+  if (declared == DateOrder::unknown && year_last && (moment || !dotted)) {
     const auto day_first = scan_moment(cell, DateOrder::day_first);
     const auto month_first = scan_moment(cell, DateOrder::month_first);
-    if (day_first.has_value() != month_first.has_value()) {
+    if (dotted || day_first.has_value() != month_first.has_value()) {
       seen_ |= day_first ? kOnlyDayFirst : kOnlyMonthFirst;
     } else if (day_first && !moment) {
       seen_ |= kEitherOrder;
@@ -217,10 +220,32 @@ bool Evidence::add_moment(Cell cell) {
 void Evidence::merge(const Evidence& other) {
   hints_.empty_is_blank |= other.hints_.empty_is_blank;
   hints_.decimal_commas |= other.hints_.decimal_commas;
+  hints_.semicolons |= other.hints_.semicolons;
+  hints_.point_in_doubt |= other.hints_.point_in_doubt;
   seen_ |= other.seen_;
   word_ = std::max(word_, other.word_);
   with_point_.merge(other.with_point_);
   with_comma_.merge(other.with_comma_);
+}
+
+void Evidence::merge_other_file(const Evidence& other) {
+  // A file that would be read with points is not read anew because another one has commas.
+  if (spelling().mark == DecimalMark::point || other.spelling().mark == DecimalMark::point)
+    seen_ |= kOnlyPoint;
+  merge(other);
+}
+
+void Evidence::share_hints(std::span<Evidence> columns, bool semicolons) {
+  const bool commas = std::ranges::any_of(columns, &Evidence::has_decimal_commas);
+  const bool points = std::ranges::any_of(columns, [](const Evidence& column) {
+    return (column.seen_ & (kKinds | kOnlyPoint)) == (kNumber | kOnlyPoint) &&
+           (column.with_point_.seen & kFraction) != 0;
+  });
+  for (Evidence& column : columns) {
+    column.hints_.semicolons = semicolons;
+    column.hints_.decimal_commas = commas;
+    column.hints_.point_in_doubt = commas || (semicolons && !points);
+  }
 }
 
 bool Evidence::has_decimal_commas() const {
@@ -242,10 +267,15 @@ Spelling Evidence::spelling() const {
                     choose(hints_.declared.order, seen(kOnlyDayFirst), DateOrder::day_first,
                            seen(kOnlyMonthFirst), DateOrder::month_first)};
   // With nothing against it, `1.234` is what it looks like to every program.
-  const bool against = seen(kOnlyComma | kCommaOrThousands) || hints_.decimal_commas;
+  const bool against = seen(kOnlyComma | kCommaOrThousands) || hints_.point_in_doubt;
   if (spelling.mark == DecimalMark::unknown && seen(kPointOrThousands) && !against) {
     spelling.mark = DecimalMark::point;
   }
+  // One stray `1,5` is too little to make thousands of all those.
+  const bool thinly_based = hints_.declared.mark == DecimalMark::unknown && !hints_.semicolons &&
+                            !seen(kPointSurelyGroups);
+  if (spelling.mark == DecimalMark::comma && seen(kPointOrThousands) && thinly_based)
+    spelling.mark = DecimalMark::unknown;
   return spelling;
 }
 
@@ -277,7 +307,9 @@ Inference Evidence::infer() const {
 }
 
 Inference Evidence::infer_number() const {
-  if ((seen_ & kOnlyPoint) != 0 && (seen_ & kOnlyComma) != 0) return text(true);
+  if ((seen_ & kOnlyPoint) != 0 && (seen_ & kOnlyComma) != 0) {
+    return text(true, "some of its numbers have a decimal point, and others a comma");
+  }
   if (spelling_in_doubt()) {
     return text(false,
                 "its numbers could have a decimal mark or a thousands separator; "

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include "core/column.h"
@@ -28,7 +29,9 @@ class Evidence {
   struct Hints {
     Spelling declared{};
     bool empty_is_blank = false;  ///< Every field is quoted, so `""` may be a missing number.
-    bool decimal_commas = false;  ///< Another column has them, so `1.234` may be thousands.
+    bool semicolons = false;      ///< They part the fields, as where the comma is the decimal mark.
+    bool decimal_commas = false;  ///< Another column has them, so `1.234.567` is a number.
+    bool point_in_doubt = false;  ///< The file may well group thousands with points.
     bool operator==(const Hints&) const = default;
   };
 
@@ -40,7 +43,10 @@ class Evidence {
   /// The same without shortcuts, and so for text that has no `kSlack` behind it.
   void add_carefully(Cell cell);
   void merge(const Evidence& other);
-  void note_decimal_commas_elsewhere() { hints_.decimal_commas = true; }
+  /// For the same column of another file, whose conventions may differ.
+  void merge_other_file(const Evidence& other);
+  /// Lets the columns of one file tell about one another. `semicolons` part its fields.
+  static void share_hints(std::span<Evidence> columns, bool semicolons);
 
   [[nodiscard]] Inference infer() const;
   /// The conventions of those values that are numbers or dates, whatever the others are.

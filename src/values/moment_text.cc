@@ -55,8 +55,7 @@ Part year_last(TextCursor& in, DateOrder order) {
   const Part month_first = days_of(year, first, second);
   if (order == DateOrder::month_first) return month_first;
   // No country writes the month first with dots.
-  if (separator == '.' || !month_first || day_first == month_first) return day_first;
-  return day_first ? std::nullopt : month_first;
+  return separator == '.' || day_first == month_first ? day_first : std::nullopt;
 }
 
 Part time_of_day(TextCursor& in) {

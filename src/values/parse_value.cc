@@ -118,8 +118,9 @@ Verdict parse_moment(std::string_view text, const Grammar& grammar, Bytes& out) 
       grammar.pattern ? grammar.pattern->parse(text) : scan_moment(text, grammar.spelling.order);
   if (!moment) {
     const bool open = !grammar.pattern && grammar.spelling.order == DateOrder::unknown;
-    return open && scan_moment(text, DateOrder::day_first) ? Verdict::ambiguous_order
-                                                           : Verdict::malformed;
+    const bool in_some_order = open && (scan_moment(text, DateOrder::day_first) ||
+                                        scan_moment(text, DateOrder::month_first));
+    return in_some_order ? Verdict::ambiguous_order : Verdict::malformed;
   }
   const arrow::DataType& type = *grammar.type.arrow;
   if (type.id() == Type::TIMESTAMP) return put_timestamp(*moment, grammar, out);
@@ -215,7 +216,8 @@ std::string explain(Verdict verdict, std::string_view text, const Grammar& gramm
                          value);
     case Verdict::ambiguous_order:
       return fmt::format(
-          "{} could have the day or the month first; give --in-date-order day-first or month-first",
+          "for {}, the column does not settle whether the day or the month is first; give "
+          "--in-date-order day-first or month-first, or a pattern in --type",
           value);
     case Verdict::unclear_local_time:
       return fmt::format("{} is skipped or repeated when the clocks change in {}", value,

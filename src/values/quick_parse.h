@@ -52,7 +52,7 @@ struct PlainNumber {
       magnitude = digits::combine(joined);
       return digits::non_digits(joined) == 0;
     }
-    if (size > (*first == '0' ? 21 : 20)) return false;
+    if (size > (*first == '0' ? 21U : 20U)) return false;
     magnitude = (digits::read(first, whole, wrong) * digits::kPowersOfTen[places]) +
                 digits::read(first + whole + 1, places, wrong);
     return wrong == 0;

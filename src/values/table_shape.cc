@@ -67,6 +67,8 @@ bool sets_the_width(std::span<const SampleRow> rows) {
 
 }  // namespace
 
+bool looks_like_value(std::string_view text) { return is_typed(kind_of(text)); }
+
 bool looks_like_names(const SampleRow& row) {
   const auto first = std::ranges::find_if(row, [](const auto& cell) { return !cell.empty(); });
   return filled(row) >= 2 && 2 * filled(row) > row.size() && kind_of(*first) == Kind::text;
@@ -89,7 +91,15 @@ std::size_t find_header_row(std::span<const SampleRow> rows) {
                           !rows[top][0].empty();
       // A row of data that is much like those above it shows that the table has already begun.
       if (same_width_above) break;
-      if (gap || padded || (sparse && heads_typed_values(table))) return i;
+      const auto above = rows.subspan(top, i - top);
+      const auto title_rows =
+          std::ranges::count_if(above, [](const SampleRow& each) { return filled(each) > 0; });
+      const bool another_table =
+          fullest_above > 1 && !above[0][0].ends_with(':') && heads_typed_values(above);
+      const bool typed = heads_typed_values(table);
+      const bool short_title = title_rows == 1 || 2 * title_rows < std::ssize(table);
+      if (!another_table && (typed ? gap || padded || sparse : (gap || padded) && short_title))
+        return i;
       break;
     }
     same_width_above |= row.size() == rows[top].size() && filled(row) > 1 &&

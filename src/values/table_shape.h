@@ -14,6 +14,9 @@ using SampleRow = std::vector<std::string>;
 /// title only on good evidence: a blank row under them, padding, or typed values under a text row.
 std::size_t find_header_row(std::span<const SampleRow> rows);
 
+/// Whether the text is a number or a time.
+bool looks_like_value(std::string_view text);
+
 /// Whether a row could be names: it has several, mostly filled in, and starts with text.
 bool looks_like_names(const SampleRow& row);
 

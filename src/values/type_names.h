@@ -28,6 +28,7 @@ bool is_uuid(const arrow::DataType& type);
 
 /// The type that holds an extension type's values; any other type itself.
 const arrow::DataType& storage_of(const arrow::DataType& type);
+const arrow::DataType& storage_of(const arrow::DataType&& type) = delete;
 
 /// The plain type for the same values: a dictionary's or a run's value type, `utf8` and `binary`
 /// for their large and view forms, and an unknown extension's storage.

@@ -96,7 +96,7 @@ def test_a_failure_after_rows_went_to_standard_output_is_status_4():
 
 def test_a_dry_run_shows_the_conversions_and_the_sql():
     result = wherry("copy orders.csv new/shop.db#orders --dry-run --rejects bad.csv")
-    assert ["total", "decimal(18,2)", "total", "DECIMAL(18,2)"] in words(result.out)
+    assert ["total", "decimal(18,2)", "total", "DECIMAL_FLEX(18,2)"] in words(result.out)
     assert 'CREATE TABLE "orders"' in result.out
     wherry("copy orders.csv new/orders.parquet --dry-run")
     assert os.listdir() == ["orders.csv"]
@@ -133,7 +133,7 @@ def test_schema():
     with closing(sqlite3.connect(":memory:")) as database:
         database.executescript(wherry("schema orders.csv --as sqlite").out)
         columns = database.execute("SELECT name, type FROM pragma_table_info('orders')").fetchall()
-    assert columns == [("id", "INTEGER"), ("total", "DECIMAL(18,2)"), ("note", "TEXT")]
+    assert columns == [("id", "INTEGER"), ("total", "DECIMAL_FLEX(18,2)"), ("note", "TEXT")]
 
 
 def test_ls():
@@ -160,3 +160,8 @@ def test_a_terminal_gets_a_progress_bar():
     assert run.returncode == 0
     for part in [b"\r", b"%", b"rows", b"/s", b"left"]:
         assert part in shown
+
+
+def test_the_option_reference_is_current():
+    page = Path(__file__).parents[2] / "docs" / "options.md"
+    assert page.read_text() == wherry("options").out, "run make docs"

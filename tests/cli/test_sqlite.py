@@ -1,6 +1,7 @@
 """What is particular to SQLite: loose types, no decimals, and tables with things attached."""
 
 from datetime import date
+from decimal import Decimal
 
 import pytest
 from support import files, load, read, refused, sql, sql_script, wherry, write
@@ -43,7 +44,7 @@ def test_a_value_that_the_column_would_change_is_a_bad_row(declared, text):
     [
         ("INTEGER", "(1), ('n/a')", ["1", "n/a"]),
         ("INTEGER", "(1), (2.5)", [1, 2.5]),
-        ("NUMERIC(5,2)", "(1.5), (1.005)", [1.5, 1.005]),
+        ("NUMERIC(5,2)", "(1.5), (1.005)", [Decimal("1.5"), Decimal("1.005")]),
         ("BOOLEAN", "(1), (4)", [1, 4]),
         ("DATE", "('2030-01-02'), (NULL)", [date(2030, 1, 2), None]),
         ("DATE", "('2030-01-02'), ('soon')", ["2030-01-02", "soon"]),
@@ -116,3 +117,40 @@ def test_a_file_that_is_no_database_is_left_alone():
     write("t.db", "notes\n")
     assert "t.db" in refused("copy - t.db#t --mode replace", stdin="v\n1\n")
     assert read("t.db") == "notes\n"
+
+
+def test_between_databases_values_stay_as_they_are_stored():
+    sql_script(
+        "a.db",
+        """CREATE TABLE t (m, n NUMERIC, at DATETIME, u UUID, odd "NOT NULL; --");
+           INSERT INTO t VALUES (1, 3, '2020-01-01', 'AB', x'00'), (2.0, 2.5, 17, 'ab', 'x')""",
+    )
+    wherry("copy a.db#t b.db#t")
+    wherry("copy a.db#t b.db#t --mode replace")
+    values = "SELECT quote(m), quote(n), quote(at), quote(u), quote(odd) FROM t"
+    for query in (values, "SELECT * FROM pragma_table_info('t')"):
+        assert sql("b.db", query) == sql("a.db", query)
+
+
+def test_a_row_that_a_trigger_fails_is_not_kept():
+    sql_script(
+        "t.db",
+        """CREATE TABLE t (a INT, conflict_id); CREATE TABLE seen (a UNIQUE);
+           CREATE TRIGGER y AFTER INSERT ON t BEGIN
+             INSERT OR IGNORE INTO seen VALUES (0); SELECT RAISE(FAIL, 'no') WHERE new.a = 2;
+           END""",
+    )
+    wherry("copy - t.db#t --rejects r.csv", stdin="a\n1\n2\n3\n")
+    assert sql("t.db", "SELECT a FROM t") == [(1,), (3,)]
+
+
+def test_an_inferred_decimal_takes_more_places_tomorrow():
+    wherry("copy - t.db#t", stdin="a\n1.5\n")
+    wherry("copy - t.db#t --mode append", stdin="a\n1.25\n")
+    assert wherry("copy t.db#t -").out == "a\n1.50\n1.25\n"
+
+
+def test_any_in_a_strict_table_keeps_text():
+    sql_script("t.db", "CREATE TABLE t (a ANY) STRICT")
+    wherry("copy - t.db#t", stdin="a\n007\n")
+    assert sql("t.db", "SELECT a FROM t") == [("007",)]

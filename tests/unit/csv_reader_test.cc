@@ -34,8 +34,13 @@ Table read_plainly(std::string text, std::size_t width) {
       std::optional<std::string> value;
       if (text[at] == '"') {
         value.emplace();
-        for (++at; at < text.size() && (text[at] != '"' || text[++at] == '"'); ++at)
+        for (++at; at < text.size(); ++at) {
+          if (text[at] == '"') {
+            ++at;
+            if (text[at] != '"') break;
+          }
           *value += text[at];
+        }
         if (at >= text.size()) return {table.rows, true};
       }
       std::string bare = text.substr(at, text.find_first_of(",\n", at) - at);

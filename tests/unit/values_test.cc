@@ -1,6 +1,7 @@
 #include <charconv>
 #include <cmath>
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "random.h"

@@ -2,24 +2,26 @@
 
 #include <algorithm>
 
-#include <arrow/array/util.h>
+#include <arrow/type_traits.h>
 
+#include "connectors/files/file_writer.h"
 #include "core/demands.h"
 #include "core/text.h"
+#include "values/evidence.h"
 #include "values/type_names.h"
 
 namespace wherry::files {
 namespace {
 
+enum class Wanted : std::uint8_t { nothing, all_columns };
+
 /// Reads all of a source on this thread, until `take` returns false. With one reader no split has
 /// to guess where it starts.
 template <class Take>
-void read_serially(Source& source, std::int64_t split_bytes, bool as_text, Take take) {
+void read_serially(Source& source, std::int64_t split_bytes, Wanted wanted, Take take) {
   ReadPlan plan{.split_bytes = split_bytes, .may_repeat = true};
-  for (const Column& column : source.schema()) {
-    ColumnRequest& request = plan.columns.emplace_back(plan.columns.size());
-    if (as_text && column.evidence) request.type = {arrow::utf8()};
-  }
+  const std::size_t columns = wanted == Wanted::all_columns ? source.schema().size() : 0;
+  for (std::size_t column = 0; column < columns; ++column) plan.columns.push_back({column});
   source.start(plan);
   std::int64_t overrun = 0;
   while (auto split = source.next_split()) {
@@ -32,68 +34,22 @@ void read_serially(Source& source, std::int64_t split_bytes, bool as_text, Take 
   }
 }
 
-/// Puts the columns where an existing file has them, and compresses what the format makes.
-class FileWriter final : public Writer {
- public:
-  FileWriter(std::unique_ptr<Writer> inner, const Schema& columns,
-             const std::vector<std::size_t>& places, Compression compression)
-      : inner_(std::move(inner)), columns_(columns), places_(places), compression_(compression) {}
-
-  void screen(const Batch& batch, Faults& faults) override {
-    places_.empty() ? inner_->screen(batch, faults) : inner_->screen(arranged(batch), faults);
-  }
-  std::unique_ptr<Piece> write(const Batch& batch) override {
-    return compressed(places_.empty() ? inner_->write(batch) : inner_->write(arranged(batch)));
-  }
-  std::unique_ptr<Piece> flush() override { return compressed(inner_->flush()); }
-
- private:
-  [[nodiscard]] Batch arranged(const Batch& batch) const {
-    Batch arranged{.rows = batch.rows, .columns = std::vector<Array>(columns_.size())};
-    for (std::size_t i = 0; i < places_.size(); ++i)
-      arranged.columns[places_[i]] = batch.columns[i];
-    for (std::size_t i = 0; i < columns_.size(); ++i) {
-      if (arranged.columns[i]) continue;
-      arranged.columns[i] =
-          check(arrow::MakeArrayOfNull(columns_[i].type.arrow, batch.rows))->data();
-    }
-    return arranged;
-  }
-
-  [[nodiscard]] std::unique_ptr<Piece> compressed(std::unique_ptr<Piece> piece) const {
-    if (piece && compression_ != Compression::none) {
-      Bytes& text = static_cast<TextPiece&>(*piece).text;
-      text = compress(text.view(), compression_);
-      piece->memory_bytes = static_cast<std::int64_t>(text.capacity());
-    }
-    return piece;
-  }
-
-  std::unique_ptr<Writer> inner_;
-  const Schema& columns_;
-  const std::vector<std::size_t>& places_;
-  Compression compression_;
-};
-
-/// What a text format's assembler writes to: its own few bytes are compressed here, and the pieces,
-/// which the workers have compressed already, pass through.
-class CompressingOutput final : public Output {
- public:
-  CompressingOutput(std::shared_ptr<Output> out, Compression compression)
-      : out_(std::move(out)), compression_(compression) {}
-
-  void pass_through(std::string_view compressed) { ready_ = compressed.data(); }
-
- private:
-  void write(std::string_view bytes) override {
-    out_->append(bytes.data() == std::exchange(ready_, "") ? bytes
-                                                           : compress(bytes, compression_).view());
-  }
-
-  std::shared_ptr<Output> out_;
-  Compression compression_;
-  const char* ready_ = "";
-};
+/// Text is appended as it was written, and in a file of other conventions it would mean otherwise.
+void refuse_other_spelling(const Column& offered, const Evidence& old, std::string_view file) {
+  const bool has_point =
+      arrow::is_floating(offered.type.id()) || arrow::is_decimal(offered.type.id());
+  const Spelling ours =
+      offered.evidence ? offered.evidence->spelling()
+                       : Spelling{.mark = has_point ? DecimalMark::point : DecimalMark::unknown};
+  const Spelling theirs = old.spelling();
+  const auto differ = []<class Choice>(Choice a, Choice b) {
+    return a != b && a != Choice::unknown && b != Choice::unknown;
+  };
+  if (old.surely_text() || (!differ(ours.mark, theirs.mark) && !differ(ours.order, theirs.order)))
+    return;
+  fail("column {} has another decimal mark or date order than in {}; --type can convert it",
+       excerpt(offered.name), file);
+}
 
 class FileSink final : public Sink {
  public:
@@ -133,7 +89,8 @@ class FileSink final : public Sink {
     const bool continued = old_ && kind_.format->continues_files;
     encoder_ = kind_.format->write(
         {columns_, kind_.options, context_, piece_bytes_, continued ? old_.get() : nullptr});
-    const char* verb = old_ ? "append to" : plan.traits.erases_rows ? "replace" : "write";
+    const char* verb = plan.traits.erases_rows ? "replace" : "write";
+    if (old_) verb = "append to";
     plan.actions.push_back(fmt::format(
         "{} {} as {}", verb, path_ == "-" ? "standard output" : name_, kind_.format->name));
     return plan;
@@ -183,7 +140,7 @@ class FileSink final : public Sink {
     old_input_ = store_->existing(path_);
     if (!old_input_ || old_input_->size() == 0) return false;
     if (mode_ == Mode::append) {
-      old_ = old_kind_.read(old_input_, context_, nullptr, /*sample=*/false);
+      old_ = old_kind_.read(old_input_, context_);
       if (old_->schema().empty()) old_.reset();
       return true;
     }
@@ -192,7 +149,7 @@ class FileSink final : public Sink {
       // A lone line of text is a header only if it has our names: otherwise it may be data.
       lone_header_ = names_of(source->schema());
       bool any = !source->traits().notes.empty();
-      read_serially(*source, kMiB, /*as_text=*/true,
+      read_serially(*source, kMiB, Wanted::nothing,
                     [&](const Batch& batch) { return !(any |= batch.rows > 0); });
       return any;
     } catch (const std::runtime_error&) {
@@ -221,7 +178,13 @@ class FileSink final : public Sink {
     for (const std::size_t place : places_) {
       const Column& column = columns_[place];
       plan.columns.push_back({.name = column.name, .nullable = column.nullable});
-      if (!column.evidence) plan.columns.back().type = column.type;
+      if (column.evidence) {
+        refuse_other_spelling(offer.columns[plan.columns.size() - 1], *column.evidence, name_);
+      } else {
+        const bool encoded = column.type.id() == arrow::Type::DICTIONARY ||
+                             column.type.id() == arrow::Type::RUN_END_ENCODED;
+        plan.columns.back().type = encoded ? ValueType{plain_type(column.type.arrow)} : column.type;
+      }
     }
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       if (!columns_[i].nullable && std::ranges::count(places_, i) == 0) {
@@ -240,6 +203,11 @@ class FileSink final : public Sink {
   }
 
   void copy_old_bytes() {
+    try {
+      read_serially(*old_, 4 * kMiB, Wanted::nothing, [](const Batch& /*batch*/) { return true; });
+    } catch (const BrokenInput& broken) {
+      fail("cannot add rows to {}: {}", name_, broken.what());
+    }
     const auto stream = old_input_->stream(0);
     Bytes block;
     for (bool more = true; more; block.clear()) {
@@ -251,7 +219,7 @@ class FileSink final : public Sink {
 
   void rewrite_old_rows() {
     const auto writer = encoder_->writer();
-    read_serially(*old_, piece_bytes_, /*as_text=*/false, [&](const Batch& batch) {
+    read_serially(*old_, piece_bytes_, Wanted::all_columns, [&](const Batch& batch) {
       context_.stop_if_cancelled();
       if (const auto piece = writer->write(batch)) assembler_->append(*piece);
       return true;

@@ -6,6 +6,7 @@
 #include "connectors/files/file_sink.h"
 #include "connectors/files/partition_path.h"
 #include "core/text.h"
+#include "storage/glob.h"
 #include "storage/store.h"
 
 namespace wherry::files {
@@ -65,8 +66,10 @@ class FileConnector final : public Connector {
       const auto kind = named_alone
                             ? FileKind::require(location, place.settings, Side::in, formats_)
                             : FileKind::of(input->name(), place.settings, Side::in, formats_);
-      NamedSource named{input->name(), kind ? read(*kind, input) : nullptr};
-      if (kind && !named_alone)
+      const bool passed_over =
+          !kind || (!named_alone && !is_pattern(location) && is_set_aside(input->name()));
+      NamedSource named{input->name(), passed_over ? nullptr : read(*kind, input)};
+      if (!passed_over && !named_alone)
         named.constants = partition_values(location, input->name(), named.source->schema());
       any |= kind.has_value();
       sources.push_back(std::move(named));

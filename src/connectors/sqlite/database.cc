@@ -74,7 +74,7 @@ Statement Database::prepare(const std::string& sql) {
   return Statement(statement);
 }
 
-bool Database::step(sqlite3_stmt* statement) {
+bool Database::step(sqlite3_stmt* statement) const {
   const int code = sqlite3_step(statement);
   if (code != SQLITE_ROW && code != SQLITE_DONE) fail_with_last_error();
   return code == SQLITE_ROW;
@@ -113,8 +113,8 @@ std::vector<std::pair<std::string, std::string>> Database::names_and_kinds() {
 
 std::optional<sql::Table> Database::describe(const std::string& table) {
   if (!exists()) return std::nullopt;
-  const auto found =
-      query("SELECT name, type, wr FROM pragma_table_list(?) WHERE schema = 'main'", {table});
+  const auto found = query(
+      "SELECT name, type, wr, strict FROM pragma_table_list(?) WHERE schema = 'main'", {table});
   if (found.empty()) return std::nullopt;
   sql::Table described{.name = found[0][0], .is_view = found[0][1] == "view"};
   int key_columns = 0;
@@ -130,6 +130,9 @@ std::optional<sql::Table> Database::describe(const std::string& table) {
     const bool is_rowid = key_columns == 1 && column.key == 1 && found[0][2] == "0" &&
                           equal_ignoring_case(column.declared_type, "integer");
     column.has_default |= is_rowid;
+    // In a strict table it means no affinity, and in any other a numeric one.
+    if (found[0][3] == "1" && equal_ignoring_case(column.declared_type, "any"))
+      column.declared_type.clear();
   }
   return described;
 }

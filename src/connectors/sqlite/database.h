@@ -41,7 +41,7 @@ class Database {
 
   Statement prepare(const std::string& sql);
   /// Whether there is another row.
-  bool step(sqlite3_stmt* statement);
+  bool step(sqlite3_stmt* statement) const;
   void execute(const std::string& sql);
   /// All rows as text, with NULL as "". The parameters are bound, not pasted in.
   std::vector<std::vector<std::string>> query(const std::string& sql,

@@ -6,6 +6,7 @@
 
 #include "core/text.h"
 #include "values/converter.h"
+#include "values/json_printer.h"
 #include "values/print_float.h"
 #include "values/print_value.h"
 
@@ -14,6 +15,9 @@ namespace {
 
 using arrow::Type;
 using Kind = Value::Kind;
+
+// With more, the numbers in a decimal column have come out of floats.
+constexpr int kMostPlaces = 10;
 
 constexpr std::uint8_t bit(Kind kind) { return 1 << static_cast<int>(kind); }
 
@@ -27,7 +31,8 @@ bool is_huge(const Value& value) {
 bool is_spelled_as(const arrow::DataType& type, std::string_view text) {
   if (arrow::is_time(type.id())) return true;
   constexpr std::size_t kDateLength = 10;
-  if (text.size() < kDateLength || (text[4] != '-' && is_digit(text[0]))) return false;
+  if (text.size() < kDateLength || is_letter(text[0]) || (text[4] != '-' && is_digit(text[0])))
+    return false;
   const auto* timestamp = dynamic_cast<const arrow::TimestampType*>(&type);
   const bool zoned = text.find_first_of("Z+-UG", text.find(':')) != std::string_view::npos;
   return zoned == (timestamp != nullptr && !timestamp->timezone().empty());
@@ -39,10 +44,12 @@ void Contents::merge(const Contents& other) {
   kinds |= other.kinds;
   breaks_declaration |= other.breaks_declaration;
   has_huge_integer |= other.has_huge_integer;
+  places = std::max(places, other.places);
 }
 
 ValueType Contents::type(const std::optional<ValueType>& declared) const {
   if (declared && !breaks_declaration) return *declared;
+  if (places >= 0 && places <= kMostPlaces) return {arrow::decimal128(38, places)};
   const auto only = [&](std::uint8_t some) { return (kinds & ~(some | bit(Kind::null))) == 0; };
   if (only(bit(Kind::text))) return {arrow::utf8()};
   if (only(bit(Kind::integer))) return {arrow::int64()};
@@ -84,6 +91,13 @@ std::int64_t FetchedRows::bytes() const {
 Contents FetchedRows::contents(std::size_t column, const std::optional<ValueType>& declared,
                                const Zone& zone) const {
   Contents contents{.breaks_declaration = declared && !to_array(column, *declared, zone)};
+  if (const auto* decimal =
+          declared ? dynamic_cast<const arrow::DecimalType*>(declared->arrow.get()) : nullptr) {
+    contents.places = decimal->scale();
+    while (contents.breaks_declaration && contents.places <= kMostPlaces &&
+           !to_array(column, {arrow::decimal128(38, contents.places)}, zone))
+      ++contents.places;
+  }
   for (const Value& value : columns_[column]) {
     contents.kinds |= bit(value.kind);
     contents.has_huge_integer |= is_huge(value);
@@ -99,6 +113,29 @@ void FetchedRows::append_text(const Value& value, Bytes& out) const {
   } else {
     out.append(bytes_of(value));
   }
+}
+
+std::string FetchedRows::to_json(std::int64_t row, std::span<const std::string> names) const {
+  Bytes out;
+  for (std::size_t column = 0; column < names.size(); ++column) {
+    out.append(column == 0 ? '{' : ',');
+    append_json_string(names[column], out);
+    out.append(':');
+    const Value& value = columns_[column][row];
+    Bytes text;
+    if (value.kind == Kind::blob) {
+      text.append("\\x");
+      text.end_at(print::hex(text.room(2 * value.size), bytes_of(value)));
+    } else if (value.kind != Kind::null) {
+      append_text(value, text);
+    }
+    if (value.kind == Kind::integer || (value.kind == Kind::real && std::isfinite(value.real))) {
+      out.append(text.view());
+    } else {
+      value.kind == Kind::null ? out.append("null") : append_json_string(text.view(), out);
+    }
+  }
+  return std::string(out.view()) + '}';
 }
 
 template <class Number>
@@ -168,6 +205,9 @@ std::optional<Array> FetchedRows::to_array(std::size_t column, const ValueType& 
     if (value.kind != Kind::text) return arrow::is_decimal(id) && value.kind != Kind::blob;
     if (arrow::is_decimal(id))
       return bytes_of(value).find_first_not_of("-.0123456789") == std::string_view::npos;
+    // Another spelling of a UUID may be a key that other tables refer to.
+    if (is_uuid(*type.arrow))
+      return value.size == 36 && bytes_of(value) == to_lower(bytes_of(value));
     return !arrow::is_temporal(id) || is_spelled_as(*type.arrow, bytes_of(value));
   });
   if (!text) return std::nullopt;

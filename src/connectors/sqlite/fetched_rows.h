@@ -18,6 +18,7 @@ struct Contents {
 
   std::uint8_t kinds = 0;  ///< A bit for each `Value::Kind`.
   bool breaks_declaration = false;
+  int places = -1;  ///< How many it would take to hold the values of a decimal column.
   bool has_huge_integer = false;  ///< One that a double cannot hold.
 };
 
@@ -36,6 +37,8 @@ class FetchedRows {
   /// Nothing if a value does not have the type.
   [[nodiscard]] std::optional<Array> to_array(std::size_t column, const ValueType& type,
                                               const Zone& zone) const;
+
+  [[nodiscard]] std::string to_json(std::int64_t row, std::span<const std::string> names) const;
 
  private:
   [[nodiscard]] std::string_view bytes_of(const Value& value) const {

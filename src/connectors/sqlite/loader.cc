@@ -22,6 +22,14 @@ int bind(sqlite3_stmt* statement, int place, const Value& value) {
   return sqlite3_bind_null(statement, place);
 }
 
+bool has_on_conflict(std::string_view definition) {
+  std::string squeezed = to_lower(definition);
+  std::erase_if(squeezed, [](char c) { return c <= ' '; });
+  return std::ranges::any_of(
+      std::array{"onconflictignore", "onconflictreplace", "onconflictfail"},
+      [&](const char* rule) { return squeezed.find(rule) != std::string::npos; });
+}
+
 /// Inserts many rows with each statement. If SQLite refuses one, it undoes that statement, and the
 /// rows go in one by one to find the culprit.
 class InsertLoader final : public sql::Loader {
@@ -33,17 +41,15 @@ class InsertLoader final : public sql::Loader {
       const auto declared = std::ranges::find(table.columns, column.name, &sql::TableColumn::name);
       columns_.push_back({column, affinity_of(declared->declared_type)});
     }
-    bool has_triggers = false;
+
     bool has_conflict_rule = false;
     for (const auto& row :
          database.query("SELECT type, sql FROM sqlite_schema WHERE tbl_name = ? COLLATE NOCASE",
                         {table.name})) {
-      has_triggers |= row[0] == "trigger";
-      has_conflict_rule |=
-          row[0] == "table" && to_lower(row[1]).find("conflict") != std::string::npos;
+      has_triggers_ |= row[0] == "trigger";
+      has_conflict_rule |= row[0] == "table" && has_on_conflict(row[1]);
     }
-    // A table's own ON CONFLICT could drop or overwrite rows without a word, and a trigger's
-    // RAISE(FAIL) keeps the rows that the same statement has inserted before.
+    // A table's own ON CONFLICT could drop or overwrite rows without a word.
     const Dialect dialect;
     const std::string head =
         fmt::format("INSERT {}INTO {} ({}) VALUES ", has_conflict_rule ? "OR ABORT " : "",
@@ -51,7 +57,7 @@ class InsertLoader final : public sql::Loader {
     const std::string row = fmt::format("({})", fmt::join(std::vector(columns.size(), '?'), ","));
     constexpr std::int64_t kValuesAtOnce = 512;
     rows_at_once_ =
-        has_triggers ? 1 : std::max<std::int64_t>(1, kValuesAtOnce / std::ssize(columns));
+        has_triggers_ ? 1 : std::max<std::int64_t>(1, kValuesAtOnce / std::ssize(columns));
     one_row_ = database.prepare(head + row);
     many_rows_ = database.prepare(
         fmt::format("{}{}", head, fmt::join(std::vector(rows_at_once_, row), ",")));
@@ -75,7 +81,7 @@ class InsertLoader final : public sql::Loader {
         if (fault != faults.end() && fault->row == row) {
           refused.push_back(rows.batch.bad_row(*fault));
           while (fault != faults.end() && fault->row == row) ++fault;
-        } else if (const auto reason = insert(one_row_.get(), rows, row, row + 1, receipt)) {
+        } else if (const auto reason = insert_one(rows, row, receipt)) {
           refused.push_back(rows.batch.bad_row({row, "", *reason}));
         }
       }
@@ -84,6 +90,15 @@ class InsertLoader final : public sql::Loader {
   }
 
  private:
+  /// A trigger's RAISE(FAIL) refuses a row and yet keeps what the statement has done.
+  std::optional<std::string> insert_one(const Rows& rows, std::int64_t row, Receipt& receipt) {
+    if (has_triggers_) database_.execute("SAVEPOINT one_row");
+    auto reason = insert(one_row_.get(), rows, row, row + 1, receipt);
+    if (has_triggers_ && reason) database_.execute("ROLLBACK TO one_row");
+    if (has_triggers_) database_.execute("RELEASE one_row");
+    return reason;
+  }
+
   /// Returns SQLite's reason if it refuses a row.
   std::optional<std::string> insert(sqlite3_stmt* statement, const Rows& rows, std::int64_t begin,
                                     std::int64_t end, Receipt& receipt) {
@@ -91,7 +106,8 @@ class InsertLoader final : public sql::Loader {
     int place = 0;
     for (const Value& value :
          std::span(rows.values).subspan(begin * columns_.size(), (end - begin) * columns_.size())) {
-      if ((code = bind(statement, ++place, value)) != SQLITE_OK) break;
+      code = bind(statement, ++place, value);
+      if (code != SQLITE_OK) break;
     }
     if (code == SQLITE_OK) code = sqlite3_step(statement);
     sqlite3_reset(statement);
@@ -112,6 +128,7 @@ class InsertLoader final : public sql::Loader {
   Dialect* guessing_;
   const Zone& zone_;
   std::vector<TargetColumn> columns_;
+  bool has_triggers_ = false;
   std::int64_t rows_at_once_;
   Statement one_row_;
   Statement many_rows_;

@@ -139,9 +139,11 @@ class ColumnFiller {
 
   /// A numeric column turns text that looks like a number into one. That must not change it.
   Value checked_text(std::int64_t row, std::string_view text) {
+    if (target_.affinity == Affinity::none || target_.affinity == Affinity::text)
+      return text_value(text);
     const auto number = Numeral::scan(trim(text), '.');
     if (!number || number->special != Numeral::Special::none || number->grouped_by != 0 ||
-        !(is_digit(trim(text).back()) || trim(text).back() == '.'))
+        trim(text).ends_with('-') || trim(text).ends_with(')'))
       return text_value(text);
     if (!number->code_like && !number->has_exponent && !text.ends_with(".0") &&
         !number->padded_fraction && trim(text) == text && as_number(*number)) {
@@ -154,8 +156,7 @@ class ColumnFiller {
   }
 
   void fill_text() {
-    const bool at_risk = array_->type->id() == Type::STRING && target_.affinity != Affinity::text &&
-                         target_.affinity != Affinity::none;
+    const bool at_risk = array_->type->id() == Type::STRING;
     const TextArray text = printed();
     for_each_row([&](std::int64_t row) {
       return at_risk ? checked_text(row, text[row]) : text_value(text[row]);
@@ -177,7 +178,7 @@ class ColumnFiller {
         case MixedTag::bytes: return text_value(text, Kind::blob);
         case MixedTag::text: break;
       }
-      return target_.affinity == Affinity::none ? text_value(text) : checked_text(row, text);
+      return checked_text(row, text);
     });
   }
 

@@ -17,7 +17,7 @@ struct Rows final : Piece {
 
 struct TargetColumn {
   Column column;
-  Affinity affinity;
+  Affinity affinity = Affinity::none;
 };
 
 /// `guessing` is the dialect that chose the table's types, if this run created the table.

@@ -10,6 +10,21 @@
 namespace wherry::sqlite {
 namespace {
 
+class FetchedOrigin final : public Origin {
+ public:
+  FetchedOrigin(std::shared_ptr<const FetchedRows> rows, JsonOrigin::Names names)
+      : rows_(std::move(rows)), names_(std::move(names)) {}
+
+  [[nodiscard]] std::int64_t position(std::int64_t row) const override { return row; }
+  [[nodiscard]] std::string record(std::int64_t row) const override {
+    return rows_->to_json(row, *names_);
+  }
+
+ private:
+  std::shared_ptr<const FetchedRows> rows_;
+  JsonOrigin::Names names_;
+};
+
 class TableSource final : public Source {
  public:
   TableSource(std::shared_ptr<Database> database, const Address& address, const Zone& zone)
@@ -36,7 +51,17 @@ class TableSource final : public Source {
     seen_everything_ = sample.is_last();
   }
 
-  [[nodiscard]] SourceTraits traits() const override { return {}; }
+  [[nodiscard]] SourceTraits traits() const override {
+    SourceTraits traits;
+    for (const Column& column : delivered_) {
+      if (column.type == stored_values() && column.loosely_typed) {
+        traits.notes.push_back(
+            fmt::format("column {} holds blobs and other values, so all are read as bytes",
+                        excerpt(column.name)));
+      }
+    }
+    return traits;
+  }
 
   [[nodiscard]] Schema schema() const override {
     // SQLite lets most keys hold NULL. One that does is no key to any other database.
@@ -52,6 +77,7 @@ class TableSource final : public Source {
                          .source_type = column.declared_type,
                          .nullable = !column.not_null,
                          .key = keyed ? column.key : 0,
+                         .loosely_typed = true,
                          .guessed = !seen_everything_});
     }
     return columns;
@@ -61,7 +87,10 @@ class TableSource final : public Source {
     plan_ = plan;
     const Schema all = schema();
     delivered_.clear();
-    for (const ColumnRequest& request : plan.columns) delivered_.push_back(all[request.column]);
+    for (const ColumnRequest& request : plan.columns) {
+      Column& column = delivered_.emplace_back(all[request.column]);
+      if (request.type == stored_values()) column = {.name = column.name, .type = stored_values()};
+    }
     names_ = std::make_shared<std::vector<std::string>>(names_of(delivered_));
     statement_.reset();
     rows_fetched_ = 0;
@@ -91,15 +120,15 @@ class TableSource final : public Source {
     const auto& rows = *std::static_pointer_cast<const FetchedRows>(split.payload);
     Batch batch{.rows = rows.rows(), .source_bytes = rows.bytes()};
     if (plan_.survey) return survey(rows, batch);
-    std::vector<Array> shown;
+
     for (const Column& column : delivered_) {
       const auto array = rows.to_array(batch.columns.size(), column.type, zone_);
       if (!array) throw GuessBroken();
       if (column.type.id() == arrow::Type::STRING) check_utf8(**array, column.name, batch.faults);
       batch.columns.push_back(*array);
-      shown.push_back(column.type.logical == Logical::mixed ? without_tags(*array) : *array);
     }
-    batch.origin = std::make_shared<JsonOrigin>(names_, std::move(shown), 0, zone_);
+    batch.origin = std::make_shared<FetchedOrigin>(
+        std::static_pointer_cast<const FetchedRows>(split.payload), names_);
     return std::make_unique<ReadyReader>(std::vector{batch});
   }
 

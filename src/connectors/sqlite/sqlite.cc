@@ -23,9 +23,11 @@ class Session final : public sql::Session {
 
   [[nodiscard]] SinkTraits traits(const Schema& new_columns) const override {
     return {.holds_mixed = true,
-            .guesses = std::ranges::any_of(
-                new_columns,
-                [](const Column& column) { return may_need_text(*plain_type(column.type.arrow)); }),
+            .guesses = std::ranges::any_of(new_columns,
+                                           [](const Column& column) {
+                                             return !column.loosely_typed &&
+                                                    may_need_text(*plain_type(column.type.arrow));
+                                           }),
             .traces_rows = true,
             .transaction = database_->path()};
   }
@@ -48,7 +50,14 @@ class Session final : public sql::Session {
                                                 const sql::TableColumn& existing) const override {
     auto declared = type_declared_as(existing.declared_type);
     const arrow::Type::type id = plain_type(offered.type.arrow)->id();
-    if (!declared) return std::nullopt;
+    if (!declared ||
+        (offered.loosely_typed && equal_ignoring_case(offered.source_type, existing.declared_type)))
+      return std::nullopt;
+    if (is_flexible(existing.declared_type)) {
+      return arrow::is_decimal(id) || arrow::is_integer(id)
+                 ? std::nullopt
+                 : std::optional(ValueType{arrow::decimal128(38, 18)});
+    }
     // Times are stored as text, which has room for any fraction and for a zone.
     const bool same_kind = declared->id() == arrow::Type::TIMESTAMP
                                ? offered.type.id() == arrow::Type::TIMESTAMP &&
@@ -173,7 +182,11 @@ class SqliteConnector final : public Connector {
       if (may_need_text(*column.type.arrow) && !(column.evidence && column.evidence->fits_double()))
         cautious.store_as_text(column.name);
     }
-    return cautious.create_table(table, columns) + ';';
+    Schema stored = columns;
+    for (Column& column : stored) {
+      if (column.loosely_typed) column.type = stored_values();
+    }
+    return cautious.create_table(table, stored) + ';';
   }
 
  private:

@@ -1,6 +1,9 @@
 #include "connectors/sqlite/types.h"
 
+#include <ranges>
+
 #include <arrow/type_traits.h>
+#include <sqlite3.h>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -13,6 +16,21 @@ using arrow::Type;
 
 // With TEXT in its name a type has text affinity, and the rest of the name keeps the meaning.
 constexpr std::string_view kAsText = "_text";
+constexpr std::string_view kFlexible = "_flex";
+
+/// Words that are not keywords, and perhaps sizes: `UNSIGNED BIG INT`, `NVARCHAR(40)`.
+bool is_plain_type_name(std::string_view name) {
+  const std::string_view words = name.substr(0, name.find('('));
+  const std::string_view sizes = name.substr(words.size());
+  const auto is_word = [](auto word) {
+    return std::ranges::all_of(word,
+                               [](char c) { return is_letter(c) || is_digit(c) || c == '_'; }) &&
+           sqlite3_keyword_check(word.data(), static_cast<int>(word.size())) == 0;
+  };
+  return std::ranges::all_of(std::views::split(words, ' '), is_word) &&
+         (sizes.empty() || sizes.find_first_not_of("0123456789, ", 1) == sizes.size() - 1) &&
+         (sizes.empty() || sizes.ends_with(')'));
+}
 
 }  // namespace
 
@@ -25,8 +43,13 @@ Affinity affinity_of(std::string_view declared_type) {
   return has("real") || has("floa") || has("doub") ? Affinity::real : Affinity::numeric;
 }
 
+bool is_flexible(std::string_view declared_type) {
+  return to_lower(declared_type).starts_with(fmt::format("decimal{}", kFlexible));
+}
+
 std::optional<ValueType> type_declared_as(std::string_view declared_type) {
   std::string name = to_lower(declared_type);
+  if (is_flexible(name)) name.erase(name.find(kFlexible), kFlexible.size());
   switch (affinity_of(name)) {
     case Affinity::integer: return ValueType{arrow::int64()};
     case Affinity::real: return ValueType{arrow::float64()};
@@ -56,7 +79,9 @@ std::string Dialect::column_type(const Column& column) const {
   const ValueType type{plain_type(column.type.arrow), column.type.logical};
   const Type::type id = type.id();
   const bool as_text = text_decimals_.contains(column.name);
-  if (type.logical == Logical::mixed || id == Type::NA) return "";
+  if (type.logical == Logical::mixed)
+    return is_plain_type_name(column.source_type) ? column.source_type : quote(column.source_type);
+  if (id == Type::NA) return "";
   if (type.logical == Logical::json || arrow::is_nested(id)) return "JSON_TEXT";
   if (arrow::is_integer(id)) return as_text ? "DECIMAL_TEXT(20,0)" : "INTEGER";
   if (arrow::is_floating(id)) return "REAL";
@@ -64,6 +89,7 @@ std::string Dialect::column_type(const Column& column) const {
   if (id == Type::STRING || arrow::is_interval(id)) return "TEXT";
 
   std::string name = type_name(type);
+  if (column.evidence && arrow::is_decimal(id)) name.insert(name.find('('), kFlexible);
   if (as_text) name.insert(name.find('('), kAsText);
   std::ranges::transform(name, name.begin(),
                          [](char c) { return is_letter(c) ? static_cast<char>(c - 32) : c; });

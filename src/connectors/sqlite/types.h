@@ -14,6 +14,9 @@ enum class Affinity : std::uint8_t { none, text, integer, real, numeric };
 
 Affinity affinity_of(std::string_view declared_type);
 
+/// Whether it is a decimal whose places were inferred, so that a later load may bring more.
+bool is_flexible(std::string_view declared_type);
+
 /// The type that a declaration promises, if it promises one. SQLite itself enforces none.
 std::optional<ValueType> type_declared_as(std::string_view declared_type);
 

@@ -19,7 +19,9 @@ constexpr Option kCodec{.name = "compression",
 /// The file form allows one dictionary for a column, but each batch may bring its own.
 ArrowType without_dictionaries(const ArrowType& type) {
   return rewrite_type(type, [](const ArrowType& part) {
-    return part->id() == arrow::Type::DICTIONARY ? plain_type(part) : part;
+    const bool encoded =
+        part->id() == arrow::Type::DICTIONARY || part->id() == arrow::Type::RUN_END_ENCODED;
+    return encoded ? plain_type(part) : part;
   });
 }
 
@@ -107,9 +109,9 @@ class IpcEncoder final : public Encoder {
 };
 
 template <bool kAsFile>
-Format format(std::string_view name, std::vector<std::string_view> extensions) {
+Format format(std::string_view name, const std::vector<std::string_view>& extensions) {
   return {.name = name,
-          .extensions = std::move(extensions),
+          .extensions = extensions,
           .out_options = {&kCodec},
           .read = read,
           .write = [](const FileToWrite& file) -> std::unique_ptr<Encoder> {

@@ -27,6 +27,7 @@ class SliceReader final : public Reader {
     if (row_ == whole_.rows) return std::nullopt;
     const std::int64_t rows = std::min(step_, whole_.rows - row_);
     std::vector<Array> arrays;
+    arrays.reserve(whole_.columns.size());
     for (const Array& column : whole_.columns) arrays.push_back(column->Slice(row_, rows));
     Batch batch = source_.make_batch(std::move(arrays), rows, row_);
     batch.source_bytes = std::exchange(bytes_, 0);

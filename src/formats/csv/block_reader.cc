@@ -133,7 +133,7 @@ std::string_view BlockReader::field(const BlockText::Row& row, std::size_t colum
 
 void BlockReader::check_width(BlockText::Row& row, Faults& faults) const {
   const std::size_t width = layout_.names.size();
-  bool fits = row.fields < width ? layout_.pad_rows : row.fields <= layout_.most_fields;
+  bool fits = layout_.pad_rows || (row.fields >= width && row.fields <= layout_.most_fields);
   for (std::size_t extra = width; fits && extra < row.fields; ++extra) {
     const std::string_view text = trim(field(row, extra));
     fits = text.empty() || text == "\"\"";
@@ -143,8 +143,11 @@ void BlockReader::check_width(BlockText::Row& row, Faults& faults) const {
       {rows(), "",
        fmt::format("the row has {} where {} expected{}", counted(row.fields, "field"),
                    width == 1 ? "1 is" : fmt::format("{} are", width),
-                   row.fields < width ? "; --in-pad-rows fills short rows with NULLs"
-                                      : "; check its quotes, --in-delimiter and --in-skip-rows")});
+                   field(row, 0).starts_with('#') ? "; --in-comment '#' skips comments"
+                   : row.fields < width           ? "; --in-pad-rows fills short rows with NULLs"
+                   : field(row, row.fields - 1).empty()
+                       ? "; check its quotes, or let --in-pad-rows drop empty fields at the end"
+                       : "; check its quotes, --in-delimiter and --in-skip-rows")});
   row.fields = 0;
 }
 
@@ -172,7 +175,7 @@ std::size_t BlockReader::list_rows(Faults& faults) {
     if (row.fields != width || only_separators || has_comments) [[unlikely]] {
       const std::string_view record(text + row.begin, row.end - row.begin);
       if (has_comments && record.starts_with(dialect.comment)) continue;
-      if (width != 1 && row.fields == 1 && trim(record).empty()) {
+      if (width != 1 && row.fields == 1 && is_blank_line(record)) {
         ++empty_rows_.blank_lines;
         continue;
       }

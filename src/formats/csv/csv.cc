@@ -10,10 +10,10 @@ namespace {
 
 /// `kImplied` is the delimiter that the format's name implies, or 0 if it implies none.
 template <char kImplied>
-Format delimited(std::string_view name, std::vector<std::string_view> extensions) {
+Format delimited(std::string_view name, const std::vector<std::string_view>& extensions) {
   return {
       .name = name,
-      .extensions = std::move(extensions),
+      .extensions = extensions,
       .in_options = {&kDelimiter, &kQuote, &kEscape, &kTerminator, &kComment, &kSkipRows,
                      &kHeaderIn, &kNullTexts, &kTrim, &kPadRows, &kEmptyRows, &kDecimalMark,
                      &kDateOrder, &kEncoding},

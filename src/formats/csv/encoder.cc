@@ -8,6 +8,7 @@
 #include "formats/csv/source.h"
 #include "storage/encoding.h"
 #include "values/escaping_printer.h"
+#include "values/table_shape.h"
 
 namespace wherry::csv {
 namespace {
@@ -161,7 +162,7 @@ class CsvEncoder final : public Encoder {
   void follow(const CsvSource& file) {
     if (file.encoding() != "UTF-8") fail("cannot add rows to a file in {}", file.encoding());
     const Layout& layout = file.layout();
-    style_.dialect.delimiter = layout.dialect.delimiter;
+    style_.dialect.delimiter = layout.dialect.delimiter + (layout.dialect.trim ? " " : "");
     style_.dialect.terminator = layout.crlf ? "\r\n" : layout.dialect.terminator;
     if (!file.ends_with_terminator()) opening_.append(style_.dialect.terminator);
   }
@@ -177,7 +178,8 @@ class CsvEncoder final : public Encoder {
         refuse("the column name {} cannot be written without quotes; use --rename", excerpt(name));
       }
       const bool misleading = trim(name) != name || name.starts_with(kByteOrderMark) ||
-                              name.starts_with("sep=") || style_.scope == Quoter::Scope::all;
+                              name.starts_with("sep=") || looks_like_value(name) ||
+                              style_.scope == Quoter::Scope::all;
       if (special || (misleading && dialect.quote)) {
         quoter.append_protected(name, opening_);
       } else {

@@ -51,7 +51,7 @@ std::optional<Cell> field_value(std::string_view raw, const Dialect& dialect, By
   return dialect.escape ? unescape(raw, /*quoted=*/false, dialect, scratch) : raw;
 }
 
-bool RawRecord::is_blank() const { return fields.size() == 1 && trim(fields[0]).empty(); }
+bool RawRecord::is_blank() const { return fields.size() == 1 && is_blank_line(fields[0]); }
 
 std::vector<RawRecord> raw_records(std::string_view text, const Dialect& dialect,
                                    std::size_t most) {

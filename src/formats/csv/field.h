@@ -27,6 +27,11 @@ inline std::string_view without_returns(std::string_view field, const Dialect& d
   return field;
 }
 
+/// Ctrl-Z is how DOS marks the end of a file.
+inline bool is_blank_line(std::string_view line) {
+  return line.find_first_not_of(" \t\x1a") == std::string_view::npos;
+}
+
 /// A record taken apart the slow way, for looking at a few.
 struct RawRecord {
   [[nodiscard]] bool is_blank() const;

@@ -36,7 +36,9 @@ inline constexpr Option kNullTexts{
 inline constexpr Option kTrim{
     .name = "trim", .kind = flag, .help = "Drop the spaces around fields, outside their quotes"};
 inline constexpr Option kPadRows{
-    .name = "pad-rows", .kind = flag, .help = "Fill short rows with NULLs"};
+    .name = "pad-rows",
+    .kind = flag,
+    .help = "Fill short rows with NULLs, and drop empty fields beyond the last column"};
 inline constexpr Option kEmptyRows{.name = "empty-rows",
                                    .kind = choice,
                                    .value = "keep|skip",

@@ -11,7 +11,8 @@ std::size_t skip_quoted(std::string_view text, std::size_t at, const Dialect& di
     if (text[at] == dialect.escape) {
       ++at;
     } else if (text[at] == dialect.quote) {
-      if (++at == text.size() || text[at] != dialect.quote) return at;
+      ++at;
+      if (at == text.size() || text[at] != dialect.quote) return at;
     }
   }
   return text.size();

@@ -124,15 +124,24 @@ class Sniffer {
     return true;
   }
 
-  static std::string detect_terminator(std::string_view text) {
-    const std::size_t first = text.find_first_of("\r\n");
-    if (first == std::string_view::npos || text[first] == '\n') return "\n";
-    // Line feeds in a file of CRs are inside quotes, and a CR in a file of CRLFs is followed by
-    // one.
-    const auto returns = std::ranges::count(text, '\r');
-    const auto feeds = std::ranges::count(text, '\n');
-    const bool paired = text.find("\r\n") != std::string_view::npos;
-    return feeds == 0 || (!paired && returns > feeds) ? "\r" : "\n";
+  [[nodiscard]] std::string detect_terminator(std::string_view text) const {
+    std::ptrdiff_t returns_over_feeds = 0;
+    bool quoted = false;
+    for (std::size_t at = 0;
+         at < std::min(text.size(), kFirstLook) || (returns_over_feeds == 0 && at < text.size());
+         ++at) {
+      quoted ^= text[at] == given_.quote;
+      if (quoted) continue;
+      if (text.substr(at).starts_with("\r\n")) return "\n";
+      if (text[at] == '\n' && returns_over_feeds == 0) return "\n";
+      returns_over_feeds += static_cast<int>(text[at] == '\r') - static_cast<int>(text[at] == '\n');
+    }
+    const bool open_quote = quoted && returns_over_feeds == 0;
+    return returns_over_feeds > 0 ||
+                   (open_quote && ended_ && text.find('\n') == std::string_view::npos &&
+                    text.find('\r') != std::string_view::npos)
+               ? "\r"
+               : "\n";
   }
 
   /// Sets `start_` behind the byte-order mark, Excel's `sep=` line and the rows to skip.
@@ -320,7 +329,14 @@ class Sniffer {
       fail("{} has {}, and the limit is {}", input_.name(),
            counted(std::ssize(top.fields), "column"), fmt::group_digits(kMostColumns));
     }
-    if (!options_.has(kHeaderIn) &&
+    // Where numbers are bare, one in quotes is a name.
+    const bool quoted_names =
+        !hints(reading).empty_is_blank &&
+        std::ranges::all_of(
+            top.fields, [&](std::string_view field) { return !looks_like_value(trim(field)); }) &&
+        reading.records.size() > reading.top + 1 &&
+        std::ranges::any_of(reading.records[reading.top + 1].fields, looks_like_value);
+    if (!options_.has(kHeaderIn) && !quoted_names &&
         starts_with_data(std::span(reading.rows).subspan(reading.top))) {
       fail(
           "the first row of {} looks like data, not names; give --in-header false, or true if it "

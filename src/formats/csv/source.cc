@@ -154,6 +154,15 @@ SourceTraits CsvSource::traits() const {
                           layout_.crlf ? "crlf" : punctuation_name(dialect.terminator), encoding_,
                           layout_.has_header ? "header" : "no header")},
                       .notes = layout_.notes};
+  for (const ParseRule& rule : rules_) {
+    // Between commas, "10,20" could also be a list.
+    if (dialect.delimiter == "," && rule.inferred_from &&
+        rule.inferred_from->has_decimal_commas() &&
+        layout_.hints.declared.mark == DecimalMark::unknown) {
+      traits.notes.push_back(
+          fmt::format("column {} is read with decimal commas", excerpt(rule.column)));
+    }
+  }
   const auto note = [&](std::int64_t count, std::string_view noun, std::string_view what) {
     if (count > 0) traits.notes.push_back(fmt::format("{} {}", counted(count, noun), what));
   };
@@ -164,13 +173,11 @@ SourceTraits CsvSource::traits() const {
 }
 
 Schema CsvSource::schema() const {
-  const bool decimal_commas = std::ranges::any_of(
-      evidence_, [](const Evidence& evidence) { return evidence.has_decimal_commas(); });
+  std::vector<Evidence> evidence = evidence_;
+  Evidence::share_hints(evidence, layout_.dialect.delimiter == ";");
   Schema columns;
-  for (std::size_t i = 0; i < evidence_.size(); ++i) {
-    Evidence evidence = evidence_[i];
-    if (decimal_commas) evidence.note_decimal_commas_elsewhere();
-    apply_evidence(columns.emplace_back(layout_.names[i]), evidence, seen_everything_);
+  for (std::size_t i = 0; i < evidence.size(); ++i) {
+    apply_evidence(columns.emplace_back(layout_.names[i]), evidence[i], seen_everything_);
   }
   return columns;
 }

@@ -84,7 +84,7 @@ void ChunkWriter::write_indexed(std::string_view plain_entries, std::size_t entr
   pages_->WriteDictionaryPage(
       parquet::DictionaryPage(std::make_shared<arrow::Buffer>(plain_entries),
                               static_cast<std::int32_t>(entries), Encoding::PLAIN));
-  const int width = std::max(1, static_cast<int>(std::bit_width(entries - 1)));
+  const int width = std::max(1, std::bit_width(entries - 1));
   write_pages(Encoding::RLE_DICTIONARY, indices.size() * width / 8,
               [&](const Page& page, Bytes& out) {
                 out.append(static_cast<char>(width));

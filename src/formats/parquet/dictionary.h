@@ -48,8 +48,7 @@ inline std::uint64_t mix(std::uint64_t a, std::uint64_t b) {
 inline std::uint64_t hash_of(std::uint64_t key) { return mix(key, 0); }
 
 inline std::uint64_t hash_of(const TextKey& key) {
-  const std::uint64_t last =
-      load<std::uint64_t>(key.text + std::max<std::size_t>(key.size, 16) - 8);
+  const auto last = load<std::uint64_t>(key.text + std::max<std::size_t>(key.size, 16) - 8);
   std::uint64_t hash =
       mix(key.front + (last & -static_cast<std::uint64_t>(key.size > 16)), key.more + key.size);
   for (std::size_t at = 16; at + 8 < key.size; at += 8)

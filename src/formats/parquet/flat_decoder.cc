@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <arrow/type_traits.h>
 #include <parquet/column_reader.h>
 #include <parquet/level_comparison.h>
 

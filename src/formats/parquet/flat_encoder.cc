@@ -127,7 +127,7 @@ std::uint32_t* FlatEncoder::reset_indices(std::size_t count) {
 /// The values that are not NULL, end to end. Of a wide decimal, the front holds all that there is.
 template <class Value>
 std::span<const Value> FlatEncoder::gather(const ChunkWriter& chunk) {
-  Value* out = values_.reset_as<Value>(chunk.values());
+  auto* out = values_.reset_as<Value>(chunk.values());
   for (const Array& array : chunk.arrays()) {
     const std::size_t stride = array->type->byte_width();
     const char* first = array->buffers[1]->data_as<char>() + (array->offset * stride);

@@ -3,6 +3,7 @@
 #include <arrow/array/util.h>
 #include <arrow/io/memory.h>
 #include <arrow/table.h>
+#include <arrow/type_traits.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/arrow/writer.h>
 #include <parquet/file_writer.h>
