@@ -13,11 +13,14 @@ namespace wherry {
 /// What the parts of one run share. It outlives every source and sink.
 class Context {
  public:
-  explicit Context(const Control& control, std::string zone = "UTC")
-      : control_(control), zone_(std::move(zone)) {}
+  explicit Context(const Control& control, std::string zone = "UTC", int threads = 1)
+      : control_(control), zone_(std::move(zone)), threads_(threads) {}
 
   [[nodiscard]] const Control& control() const { return control_; }
   [[nodiscard]] const Zone& zone() const { return zone_; }
+
+  /// How many a connector may use for work of its own, such as opening many files.
+  [[nodiscard]] int threads() const { return threads_; }
 
   void stop_if_cancelled() const {
     if (control_.cancel) throw Error(Error::Kind::cancelled, "interrupted");
@@ -35,6 +38,7 @@ class Context {
  private:
   const Control& control_;
   Zone zone_;
+  int threads_;
   std::map<std::string, std::weak_ptr<void>> shared_;
 };
 

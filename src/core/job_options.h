@@ -34,7 +34,7 @@ inline constexpr Option kMemory{
     .name = "memory",
     .kind = size,
     .value = "SIZE",
-    .help = "Memory for rows on their way; 80MB per worker unless told"};
+    .help = "Memory for rows on their way; 64MiB per worker unless told"};
 
 inline constexpr Option kMode{.name = "mode",
                               .kind = choice,

@@ -50,7 +50,7 @@ std::vector<Preview> preview(const Job& job, std::optional<std::int64_t> rows,
   Settings settings = job.settings;
   if (rows) settings.emplace(option::kLimit.name, std::to_string(*rows));
   const Options options(settings, option::for_copying(), "--", "this command");
-  Context context(control, options.text(option::kTimezone));
+  Context context(control, options.text(option::kTimezone), Resources(options).threads);
 
   std::vector<Preview> previews;
   for (const TableJob& table : expand_tables({.from = job.from}, options, registry, context)) {

@@ -11,7 +11,7 @@
 namespace wherry {
 namespace {
 
-constexpr std::int64_t kMemoryPerWorker = 80'000'000;
+constexpr std::int64_t kMemoryPerWorker = 64 * kMiB;
 constexpr std::int64_t kLeastPerWorker = 64 * kKiB;
 constexpr std::int64_t kMostThreads = 1024;
 

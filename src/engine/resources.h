@@ -18,7 +18,7 @@ struct Resources {
   [[nodiscard]] std::int64_t held_bytes() const { return memory / 5; }
 
   /// With much more than can be held, workers that are ahead would mostly wait.
-  [[nodiscard]] std::int64_t largest_split_bytes() const { return held_bytes() * 3 / 2; }
+  [[nodiscard]] std::int64_t largest_split_bytes() const { return 2 * held_bytes(); }
 
   int threads;
   std::int64_t memory;

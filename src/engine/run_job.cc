@@ -57,7 +57,7 @@ struct OpenTable {
 
 void run_tables(const Job& job, const Registry& registry, const Control& control, Report& report) {
   const Options options(job.settings, option::for_copying(), "--", "copy");
-  Context context(control, options.text(option::kTimezone));
+  Context context(control, options.text(option::kTimezone), Resources(options).threads);
   if (job.to.empty()) refuse("the job has no target");
   std::optional<Located> rejects;
   if (options.has(option::kRejects))

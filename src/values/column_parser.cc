@@ -44,7 +44,12 @@ WHERRY_HOT Leftovers read_quickly(std::span<const Cell> cells, Value* values, Qu
 
 bool quick_boolean(Cell cell, std::uint8_t& value, bool words) {
   value = cell.size() == 4 ? 1 : 0;
-  return words && (cell == "true" || cell == "false" || cell == "True" || cell == "False");
+  // In any case, and without a branch on which of the two it is.
+  constexpr std::uint64_t kTrue = 0x65'75'72'74;
+  constexpr std::uint64_t kFalse = 0x65'73'6c'61'66;
+  const std::uint64_t lower = load<std::uint64_t>(cell.data()) | (0x20 * digits::kEachByte);
+  const std::uint64_t differs = (lower ^ (value != 0 ? kTrue : kFalse)) << (24 + (8 * value));
+  return words && cell.size() - 4 <= 1 && differs == 0;
 }
 
 }  // namespace
@@ -209,6 +214,7 @@ void ColumnParser::copy_text(std::span<const Cell> cells) {
 
 void ColumnParser::parse(std::span<const Cell> cells, Faults& faults) {
   const arrow::DataType& type = *rule_.grammar.type.arrow;
+  const quick::Date date{rule_.grammar.spelling.order};
   switch (rule_.grammar.pattern ? Type::NA : type.id()) {
     case Type::STRING:
       rule_.grammar.type.logical == Logical::json ? parse_each(cells, faults) : copy_text(cells);
@@ -217,7 +223,12 @@ void ColumnParser::parse(std::span<const Cell> cells, Faults& faults) {
     case Type::DOUBLE: parse_fixed<double>(cells, faults, quick::Double{mark_}); break;
     case Type::DECIMAL64: parse_decimals<std::int64_t>(cells, faults); break;
     case Type::DECIMAL128: parse_decimals<arrow::Decimal128>(cells, faults); break;
-    case Type::DATE32: parse_fixed<std::int32_t>(cells, faults, quick::IsoDate{}); break;
+    case Type::DATE32: parse_fixed<std::int32_t>(cells, faults, date); break;
+    case Type::TIME64:
+      static_cast<const arrow::TimeType&>(type).unit() == arrow::TimeUnit::MICRO
+          ? parse_fixed<std::int64_t>(cells, faults, quick::Time{})
+          : parse_each(cells, faults);
+      break;
     case Type::BOOL: {
       // In a column that was guessed from yes and no, `true` is news.
       Evidence with_word = evidence_;
@@ -232,7 +243,7 @@ void ColumnParser::parse(std::span<const Cell> cells, Faults& faults) {
       if (const auto& timestamp = static_cast<const arrow::TimestampType&>(type);
           timestamp.unit() == arrow::TimeUnit::MICRO) {
         parse_fixed<std::int64_t>(cells, faults,
-                                  quick::IsoTimestamp{!timestamp.timezone().empty()});
+                                  quick::Timestamp{!timestamp.timezone().empty(), date});
         break;
       }
       [[fallthrough]];

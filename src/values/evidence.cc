@@ -109,7 +109,7 @@ ArrowType Evidence::Numbers::type() const {
 /// Plain integers, most plain decimals and ISO dates, with the same outcome as the general way.
 bool Evidence::add_quickly(Cell cell) {
   quick::PlainNumber number;  // NOLINT(cppcoreguidelines-pro-type-member-init): `scan` sets it all.
-  if (std::int32_t days = 0; quick::IsoDate()(cell, days)) {
+  if (std::int32_t days = 0; quick::Date()(cell, days)) {
     seen_ |= kDate | (std::abs(days) >= kNanosecondRangeInDays ? kBeyondNanosecondRange : 0U);
     return true;
   }

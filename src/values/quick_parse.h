@@ -162,27 +162,34 @@ struct ThreePairs {
   return true;
 }
 
-struct IsoDate {
+/// A date of ten characters: `YYYY-MM-DD`, or with the year last if the order is known.
+struct Date {
   [[gnu::always_inline]] bool operator()(Cell cell, std::int32_t& days) const {
-    return cell.size() == 10 && iso_days(cell.data(), days);
+    if (cell.size() != 10) return false;
+    if (order == DateOrder::unknown || cell[4] == '-') return iso_days(cell.data(), days);
+    const bool day_first = order == DateOrder::day_first;
+    const char separator = cell[2];
+    if (cell[5] != separator ||
+        (separator != '/' && separator != '-' && (separator != '.' || !day_first)))
+      return false;
+    const std::size_t month = day_first ? 3 : 0;
+    const std::array iso{cell[6],     cell[7],         cell[8], cell[9],         '-',
+                         cell[month], cell[month + 1], '-',     cell[3 - month], cell[4 - month]};
+    return iso_days(iso.data(), days);
   }
+
+  DateOrder order = DateOrder::unknown;
 };
 
-/// `YYYY-MM-DD HH:MM:SS[.ffffff]` as microseconds, followed by `Z` or `+00:00` if it is `zoned`.
-struct IsoTimestamp {
+/// `HH:MM:SS[.ffffff]` as microseconds.
+struct Time {
   [[gnu::always_inline]] bool operator()(Cell cell, std::int64_t& micros) const {
-    constexpr std::size_t kToSeconds = 19;
-    if (zoned) {
-      if (!cell.ends_with('Z') && !cell.ends_with("+00:00")) return false;
-      cell.remove_suffix(cell.back() == 'Z' ? 1 : 6);
-    }
-    std::int32_t days = 0;
-    if (cell.size() < kToSeconds || !iso_days(cell.data(), days)) return false;
-    const ThreePairs time(cell.data() + 11, ':');
-    if ((cell[10] != ' ' && cell[10] != 'T') || !time.ok) return false;
-    if (time.first > 23 || time.second > 59 || time.third > 59) return false;
-    const std::int64_t seconds = (time.first * 3600) + (time.second * 60) + time.third;
-    micros = ((days * kSecondsPerDay) + seconds) * 1'000'000;
+    constexpr std::size_t kToSeconds = 8;
+    const ThreePairs time(cell.data(), ':');
+    if (cell.size() < kToSeconds || !time.ok || time.first > 23 || time.second > 59 ||
+        time.third > 59)
+      return false;
+    micros = std::int64_t{(time.first * 3600) + (time.second * 60) + time.third} * 1'000'000;
     if (cell.size() == kToSeconds) return true;
 
     const std::size_t places = cell.size() - kToSeconds - 1;
@@ -192,8 +199,40 @@ struct IsoTimestamp {
                                         digits::kPowersOfTen[6 - places]);
     return wrong == 0;
   }
+};
+
+/// A date and a time as microseconds, followed by `Z`, `+02` or `+02:00` if it is `zoned`.
+struct Timestamp {
+  [[gnu::always_inline]] bool operator()(Cell cell, std::int64_t& micros) const {
+    constexpr std::size_t kShortest = 19;
+    std::int64_t offset = 0;
+    if (cell.size() < kShortest || (zoned && !take_offset(cell, offset))) return false;
+    std::int32_t days = 0;
+    if (!date(cell.substr(0, 10), days) || (cell[10] != ' ' && cell[10] != 'T') ||
+        !Time()(cell.substr(11), micros))
+      return false;
+    micros += ((days * kSecondsPerDay) - offset) * 1'000'000;
+    return true;
+  }
+
+  [[gnu::always_inline]] static bool take_offset(Cell& cell, std::int64_t& seconds) {
+    if (cell.back() == 'Z') {
+      cell.remove_suffix(1);
+      return true;
+    }
+    const bool has_minutes = cell[cell.size() - 3] == ':';
+    const Cell offset = cell.substr(cell.size() - (has_minutes ? 6 : 3));
+    cell.remove_suffix(offset.size());
+    std::uint64_t wrong = 0;
+    const std::uint64_t hours = digits::read(&offset[1], 2, wrong);
+    const std::uint64_t minutes = has_minutes ? digits::read(&offset[4], 2, wrong) : 0;
+    seconds =
+        static_cast<std::int64_t>((hours * 3600) + (minutes * 60)) * (offset[0] == '-' ? -1 : 1);
+    return wrong == 0 && hours < 24 && minutes < 60 && (offset[0] == '+' || offset[0] == '-');
+  }
 
   bool zoned;
+  Date date{};
 };
 
 }  // namespace wherry::quick

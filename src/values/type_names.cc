@@ -86,7 +86,8 @@ ArrowType decimal_type(int precision, int scale) {
 }
 
 bool is_uuid(const arrow::DataType& type) {
-  return dynamic_cast<const arrow::extension::UuidType*>(&type) != nullptr;
+  return type.id() == Type::EXTENSION &&
+         dynamic_cast<const arrow::extension::UuidType*>(&type) != nullptr;
 }
 
 const arrow::DataType& storage_of(const arrow::DataType& type) {

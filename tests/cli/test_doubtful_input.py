@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 import pytest
-from support import load, read, refused, save, sql, sql_script, typed, wherry, write
+from support import load, read, refused, save, sql_script, typed, wherry, write
 
 
 @pytest.mark.parametrize(

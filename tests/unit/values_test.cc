@@ -45,6 +45,25 @@ double random_double(Random& random) {
   }
 }
 
+std::string random_moment(Random& random) {
+  const auto year = random.between(0, 9999);
+  const auto month = random.between(0, 13);
+  const auto day = random.between(0, 32);
+  const std::string mark = random.text("./-", 1, 1);
+  std::string date = random.one_in(2)
+                         ? fmt::format("{:04}-{:02}-{:02}", year, month, day)
+                         : fmt::format("{0:02}{3}{1:02}{3}{2:04}", day / random.between(1, 2),
+                                       month + random.between(0, 2), year, mark);
+  std::string time = fmt::format("{:02}:{:02}:{:02}", random.between(0, 24), random.between(0, 60),
+                                 random.between(0, 60));
+  if (random.one_in(2)) time += '.' + random.text("0123456789", 0, 7);
+  if (random.one_in(3)) return random.one_in(2) ? date : time;
+  const std::string offset =
+      fmt::format("{:+03}:{:02}", random.between(-24, 24), random.between(0, 60));
+  return date + ' ' + time +
+         std::array<std::string, 4>{"", "Z", offset, offset.substr(0, 3)}[random.between(0, 3)];
+}
+
 /// Mostly almost right, since that is where a shortcut would go wrong.
 std::string random_value(Random& random) {
   std::string text;
@@ -57,13 +76,7 @@ std::string random_value(Random& random) {
       text = std::to_string(static_cast<std::int64_t>(random.bits()) >> random.between(0, 63));
       break;
     case 3: text = random.text("0123456789.-", 0, 10); break;
-    default:
-      text = fmt::format("{:04}-{:02}-{:02} {:02}:{:02}:{:02}.{}Z", random.between(0, 9999),
-                         random.between(0, 13), random.between(0, 32), random.between(0, 24),
-                         random.between(0, 60), random.between(0, 60),
-                         random.text("0123456789", 0, 7));
-      text.resize(
-          std::array<std::size_t, 4>{10, 19, text.size() - 1, text.size()}[random.between(0, 3)]);
+    default: text = random_moment(random);
   }
   if (!text.empty() && random.one_in(4)) {
     (random.one_in(2) ? text.back() : text[random.between(0, std::ssize(text) - 1)]) =
@@ -81,10 +94,10 @@ struct PaddedCell {
 };
 
 template <class Value, class Quick>
-void expect_shortcut_agrees(const char* type, Quick quick) {
+void expect_shortcut_agrees(const char* type, Quick quick, DateOrder order = DateOrder::unknown) {
   Random random(3);
   const Zone zone;
-  const Grammar grammar{parse_type_spec(type).type, &zone, {.mark = DecimalMark::point}};
+  const Grammar grammar{parse_type_spec(type).type, &zone, {DecimalMark::point, order}};
   int taken = 0;
   for (int round = 0; round < 300'000; ++round) {
     const PaddedCell padded(random_value(random));
@@ -109,9 +122,12 @@ TEST(Parsing, ShortcutsAgreeWithTheGeneralParser) {
   expect_shortcut_agrees<std::int64_t>("int64", quick::Integer());
   expect_shortcut_agrees<std::int64_t>("decimal(18,4)", quick::Decimal<std::int64_t>{'.', 4, 14});
   expect_shortcut_agrees<double>("double", quick::Double{'.'});
-  expect_shortcut_agrees<std::int32_t>("date", quick::IsoDate());
-  expect_shortcut_agrees<std::int64_t>("timestamp", quick::IsoTimestamp{false});
-  expect_shortcut_agrees<std::int64_t>("timestamptz", quick::IsoTimestamp{true});
+  expect_shortcut_agrees<std::int64_t>("time", quick::Time());
+  for (const DateOrder order : {DateOrder::unknown, DateOrder::day_first, DateOrder::month_first}) {
+    expect_shortcut_agrees<std::int32_t>("date", quick::Date{order}, order);
+    expect_shortcut_agrees<std::int64_t>("timestamp", quick::Timestamp{false, {order}}, order);
+    expect_shortcut_agrees<std::int64_t>("timestamptz", quick::Timestamp{true, {order}}, order);
+  }
 }
 
 TEST(Inference, ShortcutsAgreeWithTheGeneralWay) {

@@ -5,6 +5,7 @@
 #include "connectors/files/file_kind.h"
 #include "connectors/files/file_sink.h"
 #include "connectors/files/partition_path.h"
+#include "core/parallel.h"
 #include "core/text.h"
 #include "storage/glob.h"
 #include "storage/store.h"
@@ -48,33 +49,40 @@ class FileConnector final : public Connector {
     const std::string& location = place.address.location;
     const auto inputs = store_for(place.address, context)->find(location);
     refuse_part(place);
-    const Source* first = nullptr;
-    const auto read = [&](const FileKind& kind, const std::shared_ptr<Input>& input) {
-      context.stop_if_cancelled();
-      for (auto earlier = sources.begin(); first == nullptr && earlier != sources.end();
-           ++earlier) {
-        if (earlier->source && !earlier->source->schema().empty()) first = earlier->source.get();
-      }
-      // Samples from all over a long list, but of no more files than is quick.
-      const std::size_t stride = (std::max(inputs.size(), sources.size()) / kSampledFiles) + 1;
-      return kind.read(input, context, first, first == nullptr || sources.size() % stride == 0);
-    };
-
     const bool named_alone = inputs[0]->name() == printable(location) || !inputs[0]->size();
-    bool any = false;
-    for (const auto& input : inputs) {
+    const bool in_folder = !named_alone && !is_pattern(location);
+    const std::size_t earlier = sources.size();
+    const std::size_t end = earlier + inputs.size();
+    // Samples come from all over a long list, but from no more files than is quick.
+    const std::size_t stride = (end / kSampledFiles) + 1;
+    const Source* first = nullptr;
+    const auto open = [&](std::size_t number) {
+      context.stop_if_cancelled();
+      const auto& input = inputs[number - earlier];
       const auto kind = named_alone
                             ? FileKind::require(location, place.settings, Side::in, formats_)
                             : FileKind::of(input->name(), place.settings, Side::in, formats_);
-      const bool passed_over =
-          !kind || (!named_alone && !is_pattern(location) && is_set_aside(input->name()));
-      NamedSource named{input->name(), passed_over ? nullptr : read(*kind, input)};
-      if (!passed_over && !named_alone)
-        named.constants = partition_values(location, input->name(), named.source->schema());
-      any |= kind.has_value();
-      sources.push_back(std::move(named));
+      NamedSource& named = sources[number];
+      named.name = input->name();
+      if (!kind || (in_folder && is_set_aside(named.name))) return;
+      named.source = kind->read(input, context, first, first == nullptr || number % stride == 0);
+      if (!named_alone)
+        named.constants = partition_values(location, named.name, named.source->schema());
+    };
+
+    // The others may take their header from the table's first file, so that is opened before them.
+    sources.resize(end);
+    std::size_t next = 0;
+    for (; next < end && first == nullptr; ++next) {
+      if (next >= earlier) open(next);
+      const Source* source = sources[next].source.get();
+      if (source != nullptr && !source->schema().empty()) first = source;
     }
-    if (!any) FileKind::require(inputs[0]->name(), place.settings, Side::in, formats_);
+    parallel_for(std::max(next, earlier), end, context.threads(), open);
+    if (std::ranges::none_of(std::span(sources).subspan(earlier),
+                             [](const NamedSource& named) { return named.source != nullptr; })) {
+      FileKind::require(inputs[0]->name(), place.settings, Side::in, formats_);
+    }
   }
 
   std::unique_ptr<Sink> sink(const Place& place, Mode mode, Context& context) const override {

@@ -33,9 +33,10 @@ bool is_spelled_as(const arrow::DataType& type, std::string_view text) {
   constexpr std::size_t kDateLength = 10;
   if (text.size() < kDateLength || is_letter(text[0]) || (text[4] != '-' && is_digit(text[0])))
     return false;
-  const auto* timestamp = dynamic_cast<const arrow::TimestampType*>(&type);
+
   const bool zoned = text.find_first_of("Z+-UG", text.find(':')) != std::string_view::npos;
-  return zoned == (timestamp != nullptr && !timestamp->timezone().empty());
+  return zoned == (type.id() == Type::TIMESTAMP &&
+                   !static_cast<const arrow::TimestampType&>(type).timezone().empty());
 }
 
 }  // namespace

@@ -63,6 +63,7 @@ std::vector<RawRecord> raw_records(std::string_view text, const Dialect& dialect
   for (const std::uint32_t record_end : index.record_ends()) {
     if (records.size() == most) break;
     RawRecord record{.begin = at};
+    record.fields.reserve(record_end - field);
     for (; field < record_end; ++field) {
       const std::size_t end = index.field_ends()[field];
       record.fields.push_back(text.substr(at, end - at));

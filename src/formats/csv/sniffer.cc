@@ -17,7 +17,7 @@
 namespace wherry::csv {
 namespace {
 
-constexpr std::size_t kRowsToLookAt = 100;
+constexpr std::size_t kRowsToLookAt = 50;
 constexpr std::size_t kFirstLook = 16 * kKiB;
 
 /// The front of a file under one dialect.
@@ -44,6 +44,7 @@ struct Reading {
   [[nodiscard]] SampleRow texts_of(const RawRecord& record) const {
     SampleRow row;
     if (record.is_blank()) return row;
+    row.reserve(record.fields.size());
     Bytes scratch;
     for (const std::string_view field : record.fields) {
       row.emplace_back(trim(field_value(field, dialect, scratch).value_or(field)));

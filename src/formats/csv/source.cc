@@ -111,7 +111,7 @@ CsvSource::CsvSource(const FileToRead& file, char implied_delimiter) : context_(
 
 std::size_t CsvSource::block_bytes() const {
   // A wide file needs more, or the work for each column of each batch would outweigh its values.
-  return std::clamp<std::size_t>(layout_.names.size() * 16 * kKiB, 256 * kKiB, 4 * kMiB);
+  return std::clamp<std::size_t>(layout_.names.size() * 8 * kKiB, 256 * kKiB, 4 * kMiB);
 }
 
 void CsvSource::sample() {

@@ -76,33 +76,31 @@ struct QuoteTracker {
   std::uint64_t untidy = 0;
 };
 
-/// Writes eight offsets at a time whether there are that many or not: a loop of just the right
+/// Writes twelve offsets at a time whether there are that many or not: a loop of just the right
 /// length would end in a mispredicted branch.
 HWY_INLINE std::uint32_t* write_offsets(std::uint32_t* out, std::uint32_t base,
                                         std::uint64_t bits) {
   std::uint32_t* const end = out + std::popcount(bits);
   do {
-#pragma GCC unroll 8
-    for (int i = 0; i < 8; ++i) {
+#pragma GCC unroll 12
+    for (int i = 0; i < 12; ++i) {
       out[i] = base + std::countr_zero(bits);
       bits &= bits - 1;
       asm("" : : : "memory");  // Gathering these into vectors costs more than it saves.
     }
-    out += 8;
+    out += 12;
   } while (bits != 0);
   return end;
 }
 
-}  // namespace
-
-void scan_kernel(std::string_view text, const Dialect& dialect, FieldIndex& index) {
+template <bool kQuoted>
+void scan_steps(std::string_view text, const Dialect& dialect, FieldIndex& index) {
   auto* const first_field = index.fields.reset_as<std::uint32_t>(text.size());
   auto* field = first_field;
   auto* record = index.records.reset_as<std::uint32_t>(text.size());
   const char delimiter = dialect.delimiter[0];
   const char terminator = dialect.terminator[0];
-  const char quote = dialect.quote.value_or(0);
-  const std::uint64_t quoting = dialect.quote ? ~std::uint64_t{0} : 0;
+  [[maybe_unused]] const char quote = dialect.quote.value_or(0);
 
   QuoteTracker tracker;
   for (std::size_t at = 0; at < text.size(); at += kStep) {
@@ -110,10 +108,12 @@ void scan_kernel(std::string_view text, const Dialect& dialect, FieldIndex& inde
     const std::uint64_t valid = within(text, at);
     const std::uint64_t terminators = matches(step, terminator);
     std::uint64_t separators = (matches(step, delimiter) | terminators) & valid;
-    const std::uint64_t quotes = matches(step, quote) & valid & quoting;
-    const std::uint64_t quoted = tracker.inside(quotes, separators, matches(step, '\r'));
-    tracker.separated_last = separators >> 63;
-    separators &= ~quoted;
+    if constexpr (kQuoted) {
+      const std::uint64_t quoted =
+          tracker.inside(matches(step, quote) & valid, separators, matches(step, '\r'));
+      tracker.separated_last = separators >> 63;
+      separators &= ~quoted;
+    }
 
     const auto before = static_cast<std::uint32_t>(field - first_field);
     const auto fields_through = [&](std::uint64_t ends) {
@@ -129,6 +129,16 @@ void scan_kernel(std::string_view text, const Dialect& dialect, FieldIndex& inde
   index.fields.end_at(reinterpret_cast<char*>(field));
   index.records.end_at(reinterpret_cast<char*>(record));
   index.tidy_quotes = tracker.untidy == 0;
+}
+
+}  // namespace
+
+void scan_kernel(std::string_view text, const Dialect& dialect, FieldIndex& index) {
+  if (dialect.quote && text.find(*dialect.quote) != std::string_view::npos) {
+    scan_steps<true>(text, dialect, index);
+  } else {
+    scan_steps<false>(text, dialect, index);
+  }
 }
 
 std::int64_t count_kernel(std::string_view text, char byte) {
