@@ -32,3 +32,4 @@ dependencies:
   - clang-22  # Has the compiler's own headers, which clang-tidy needs.
   - ruff >=0.12,<1
   - mypy >=1.15,<3
+  - types-pyyaml
