@@ -83,7 +83,7 @@ class Bytes {
 
 template <class T>
 T load(const void* from) {
-  T value;
+  T value{};
   std::memcpy(&value, from, sizeof value);
   return value;
 }

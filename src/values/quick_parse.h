@@ -231,7 +231,7 @@ struct Timestamp {
     return wrong == 0 && hours < 24 && minutes < 60 && (offset[0] == '+' || offset[0] == '-');
   }
 
-  bool zoned;
+  bool zoned = false;
   Date date{};
 };
 

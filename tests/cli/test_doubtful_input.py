@@ -92,3 +92,13 @@ def test_a_report_does_not_overwrite_a_file_of_the_source():
 def test_rejects_do_not_go_into_another_table():
     write("keep.csv", "x,y\n1,2\n")
     assert "cannot take rejects" in refused("copy - o.csv --rejects keep.csv", stdin="a\n1\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [("a;b\nx;y\n", {"a": ["x"], "b": ["y"]}), ("a\nx, y\n", {"a": ["x, y"]})],
+)
+def test_a_tsv_file_without_tabs(text, columns):
+    write("in.tsv", text)
+    wherry("copy in.tsv o.arrow")
+    assert load("o.arrow").to_pydict() == columns

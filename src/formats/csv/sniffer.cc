@@ -89,7 +89,8 @@ class Sniffer {
       : input_(input),
         options_(options),
         first_(options.text(kHeaderIn) == "first" ? first : nullptr),
-        given_(first_ != nullptr ? first_->dialect : Dialect::from(options, implied_delimiter)),
+        given_(first_ != nullptr ? first_->dialect : Dialect::from(options, 0)),
+        implied_delimiter_(implied_delimiter),
         has_header_(options.text(kHeaderIn) != "false" && first_ == nullptr) {
     if (given_.terminator == "\r\n") given_.terminator = "\n";
   }
@@ -176,6 +177,12 @@ class Sniffer {
     const bool look_for_title = has_header_ && !options_.has(kSkipRows);
     if (!dialect.delimiter.empty()) return {text, dialect, look_for_title};
 
+    std::optional<Reading> implied;
+    if (implied_delimiter_ != 0) {
+      dialect.delimiter = implied_delimiter_;
+      if (implied.emplace(text, dialect, look_for_title).width() > 1) return *std::move(implied);
+    }
+
     std::vector<Reading> readings;
     for (const char* delimiter : {",", ";", "\t", "|"}) {
       dialect.delimiter = delimiter;
@@ -191,6 +198,9 @@ class Sniffer {
       return std::tuple(reading.width() > 1, reading.agreement, hardly_in_text, reading.width());
     };
     std::ranges::stable_sort(readings, std::greater(), rank);
+    // A file may have been saved again with commas under its old name, but then all rows show it.
+    const bool unmistakable = has_header_ && readings[0].width() > 1 && readings[0].agreement == 1;
+    if (implied && !unmistakable) return *std::move(implied);
     if (readings[0].width() <= 1) return one_column(readings, text);
     if (readings.size() > 1 && rank(readings[0]) == rank(readings[1])) {
       fail("{} could be separated by {} or by {}; say which with --in-delimiter", input_.name(),
@@ -373,6 +383,7 @@ class Sniffer {
   const Options& options_;
   const Layout* first_;  // Set if this file has no header, and takes its names from that one.
   Dialect given_;
+  char implied_delimiter_;
   bool has_header_;
 
   Bytes front_;
