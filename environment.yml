@@ -1,7 +1,6 @@
 name: wherry
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   # Toolchain
   - gxx_linux-64 >=15,<16

@@ -1,7 +1,6 @@
 name: wherry-peers
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python >=3.12,<3.14
   - pip

@@ -5,6 +5,8 @@ file=$1
 prefix=$2
 cd "$(dirname "$0")/.."
 rm -rf "$prefix"
+# With no channel configured, some solvers would add their vendor's.
+export CONDA_CHANNELS=conda-forge
 
 if command -v micromamba >/dev/null; then
   exec micromamba create --yes --quiet --prefix "$prefix" --file "$file"

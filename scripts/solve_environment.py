@@ -10,9 +10,8 @@ import yaml
 
 async def create(specification: Path, prefix: Path) -> None:
     environment = yaml.safe_load(specification.read_text())
-    channels = [channel for channel in environment["channels"] if channel != "nodefaults"]
     records = await rattler.solve(
-        channels,
+        environment["channels"],
         environment["dependencies"],
         virtual_packages=rattler.VirtualPackage.detect(),
     )
