@@ -18,9 +18,14 @@ find_package(FastFloat CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
+find_package(pugixml CONFIG REQUIRED)
+find_package(simdjson CONFIG REQUIRED)
 find_package(simdutf CONFIG REQUIRED)
 find_package(SQLite3 REQUIRED)
+find_package(ZLIB REQUIRED)
 find_library(ICONV_LIBRARY iconv REQUIRED)
+find_library(ISAL_LIBRARY isal REQUIRED)
+find_library(MINIZIP_LIBRARY minizip REQUIRED)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cc)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/")
@@ -31,7 +36,8 @@ target_link_libraries(
   wherry
   PUBLIC Arrow::arrow_shared Parquet::parquet_shared FastFloat::fast_float fmt::fmt
          nlohmann_json::nlohmann_json
-  PRIVATE hwy::hwy simdutf::simdutf SQLite3::SQLite3 ${ICONV_LIBRARY})
+  PRIVATE hwy::hwy pugixml::pugixml simdjson::simdjson simdutf::simdutf
+          SQLite3::SQLite3 ZLIB::ZLIB ${ICONV_LIBRARY} ${ISAL_LIBRARY} ${MINIZIP_LIBRARY})
 set(common_headers
     <algorithm> <chrono> <filesystem> <functional> <map> <mutex> <ranges> <arrow/array.h>
     <arrow/io/interfaces.h> <arrow/type_traits.h> <fmt/format.h> <fmt/ranges.h>)

@@ -19,6 +19,11 @@ dependencies:
   - nlohmann_json >=3.11,<4
   - cli11 >=2.4,<3
   - libiconv >=1.17,<2
+  - simdjson >=4,<5
+  - pugixml >=1.14,<2
+  - isa-l >=2.31,<3
+  - minizip >=4.0.7,<4.1  # The package of 4.2 overwrites gtest with a copy of its own.
+  - zlib >=1.3,<2
   # Tests and lint
   - gtest >=1.15,<2
   - python >=3.12,<3.14
@@ -26,6 +31,10 @@ dependencies:
   - pyarrow >=25,<26
   - python-duckdb >=1.4,<2
   - sqlite >=3.45,<4
+  - openpyxl >=3.1,<4
+  - xlrd >=2,<3
+  - python-calamine >=0.4,<1
+  - xlsxwriter >=3,<4
   - clang-tools >=22,<23
   - clang-format >=22,<23
   - clang-22  # Has the compiler's own headers, which clang-tidy needs.

@@ -13,6 +13,7 @@ class Error : public std::runtime_error {
     usage,      ///< The job is wrong as written, and nothing was started.
     failure,    ///< The data, a file or a server stopped the job.
     cancelled,  ///< The caller asked for the stop.
+    partial,    ///< The target may have changed, though the commit did not end.
   };
 
   Error(Kind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}

@@ -4,7 +4,10 @@
 #include "connectors/sqlite/sqlite.h"
 #include "formats/arrow/ipc.h"
 #include "formats/csv/csv.h"
+#include "formats/excel/excel.h"
+#include "formats/json/json.h"
 #include "formats/parquet/parquet.h"
+#include "formats/sqlcmd/sqlcmd.h"
 
 namespace wherry {
 
@@ -12,8 +15,9 @@ const Registry& builtin_connectors() {
   static const Registry kConnectors{
       sqlite::connector(),
       // Last, since it takes any address. The first format is that of standard input and output.
-      files::connector({csv::csv_format(), csv::tsv_format(), parquet_format::format(),
-                        ipc::file_format(), ipc::stream_format()}),
+      files::connector({csv::csv_format(), csv::tsv_format(), sqlcmd::format(), json::json_format(),
+                        json::lines_format(), excel::xlsx_format(), excel::xls_format(),
+                        parquet_format::format(), ipc::file_format(), ipc::stream_format()}),
   };
   return kConnectors;
 }

@@ -3,6 +3,8 @@
 #include <arrow/array/array_base.h>
 #include <arrow/array/concatenate.h>
 #include <arrow/array/util.h>
+#include <arrow/compute/api_vector.h>
+#include <arrow/datum.h>
 #include <arrow/type_traits.h>
 #include <arrow/util/byte_size.h>
 
@@ -36,8 +38,22 @@ Batch Batch::take(const std::vector<std::int32_t>& kept) const {
     if (runs.empty() || runs.back().begin + runs.back().length != row) runs.push_back({row, 0});
     ++runs.back().length;
   }
-  for (const Array& column : columns) taken.columns.push_back(take_runs(column, runs));
+  const Array indices =
+      arrow::ArrayData::Make(arrow::int32(), taken.rows, {nullptr, arrow::Buffer::Wrap(kept)});
+  for (const Array& column : columns) {
+    constexpr std::size_t kFewRuns = 16;
+    const auto gathered = runs.size() > kFewRuns
+                              ? arrow::compute::Take(column, indices).ValueOr(arrow::Datum())
+                              : arrow::Datum();
+    taken.columns.push_back(gathered.is_array() ? gathered.array() : take_runs(column, runs));
+  }
   return taken;
+}
+
+Batch Batch::slice(std::int64_t begin, std::int64_t count) const {
+  Batch part{.rows = count};
+  for (const Array& column : columns) part.columns.push_back(column->Slice(begin, count));
+  return part;
 }
 
 BadRow Batch::bad_row(const Fault& fault) const {

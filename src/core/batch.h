@@ -51,6 +51,8 @@ struct Batch {
   std::int64_t source_bytes = 0;
 
   [[nodiscard]] Batch take(const std::vector<std::int32_t>& kept) const;
+  /// Without the origin.
+  [[nodiscard]] Batch slice(std::int64_t begin, std::int64_t count) const;
   [[nodiscard]] BadRow bad_row(const Fault& fault) const;
   [[nodiscard]] std::int64_t memory_bytes() const;
 };

@@ -21,6 +21,7 @@ inline constexpr std::size_t kSlack = 64;
 class Bytes {
  public:
   Bytes() = default;
+  explicit Bytes(std::string_view text) { append(text); }
   Bytes(const Bytes&) = delete;
   Bytes(Bytes&& other) noexcept { swap(other); }
   Bytes& operator=(const Bytes&) = delete;

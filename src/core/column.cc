@@ -12,26 +12,27 @@ std::vector<std::string> names_of(const Schema& schema) {
   return names;
 }
 
+ArrowType to_arrow(const ValueType& type) {
+  return type.logical == Logical::json ? arrow::extension::json(type.arrow) : type.arrow;
+}
+
+ValueType from_arrow(const ArrowType& type) {
+  const auto* json = dynamic_cast<const arrow::extension::JsonExtensionType*>(type.get());
+  return json != nullptr ? ValueType{json->storage_type(), Logical::json} : ValueType{type};
+}
+
 std::shared_ptr<arrow::Schema> to_arrow(const Schema& schema) {
   arrow::FieldVector fields;
-  for (const Column& column : schema) {
-    const ValueType& type = column.type;
-    fields.push_back(arrow::field(
-        column.name,
-        type.logical == Logical::json ? arrow::extension::json(type.arrow) : type.arrow,
-        column.nullable));
-  }
+  for (const Column& column : schema)
+    fields.push_back(arrow::field(column.name, to_arrow(column.type), column.nullable));
   return arrow::schema(std::move(fields));
 }
 
 Schema from_arrow(const arrow::Schema& schema) {
   Schema columns;
   for (const auto& field : schema.fields()) {
-    ValueType type{field->type()};
-    if (const auto* json = dynamic_cast<arrow::extension::JsonExtensionType*>(type.arrow.get())) {
-      type = {json->storage_type(), Logical::json};
-    }
-    columns.push_back({.name = field->name(), .type = type, .nullable = field->nullable()});
+    columns.push_back(
+        {.name = field->name(), .type = from_arrow(field->type()), .nullable = field->nullable()});
   }
   return columns;
 }

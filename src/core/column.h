@@ -10,6 +10,7 @@
 namespace wherry {
 
 class Evidence;
+class JsonShape;
 
 using ArrowType = std::shared_ptr<arrow::DataType>;
 
@@ -36,6 +37,9 @@ struct ValueType {
 inline ValueType stored_values() { return {arrow::binary(), Logical::mixed}; }
 
 struct Column {
+  /// Whether the source can parse its values straight into a type that is asked for.
+  [[nodiscard]] bool untyped() const { return evidence || shape; }
+
   std::string name;
   ValueType type;
   std::string source_type{};  ///< The source's own name for the type, if it has one.
@@ -48,6 +52,8 @@ struct Column {
   bool guessed = false;
   /// Set if the source holds this column as untyped text: what has been seen of its values.
   std::shared_ptr<const Evidence> evidence{};
+  /// The same for a column of JSON values.
+  std::shared_ptr<const JsonShape> shape{};
   /// Why values that look typed were left as text, and the option that settles it.
   std::string doubt{};
 };
@@ -56,6 +62,9 @@ using Schema = std::vector<Column>;
 
 std::vector<std::string> names_of(const Schema& schema);
 
+/// Arrow marks JSON by an extension type.
+ArrowType to_arrow(const ValueType& type);
+ValueType from_arrow(const ArrowType& type);
 std::shared_ptr<arrow::Schema> to_arrow(const Schema& schema);
 Schema from_arrow(const arrow::Schema& schema);
 

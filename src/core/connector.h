@@ -19,6 +19,13 @@ constexpr const char* flag_prefix(Side side) { return side == Side::in ? "--in-"
 
 enum class Mode : std::uint8_t { create, append, replace };
 
+/// Whether a place holds tables under names.
+enum class Naming : std::uint8_t {
+  none,
+  optional,  ///< With no name, a source is all of them, and a target the only one.
+  required,  ///< With no name, a source is the only one, and a target is named after its source.
+};
+
 /// An endpoint whose address has been taken apart.
 struct Place {
   Address address;
@@ -63,8 +70,11 @@ class Connector {
   /// The names that can stand after `#`; nothing for a place that is one table by nature.
   virtual std::optional<std::vector<std::string>> tables(const Place& place,
                                                          Context& context) const = 0;
-  /// Whether a target here holds many tables, each under a name.
-  [[nodiscard]] virtual bool names_tables(const Place& place) const = 0;
+  [[nodiscard]] virtual Naming naming(const Place& place) const = 0;
+  /// What a table that is copied from here is called; empty if nothing names it.
+  [[nodiscard]] virtual std::string table_name(const Place& place) const {
+    return place.address.part;
+  }
   virtual std::vector<Entry> list(const Place& place, Context& context) const = 0;
 
   /// Adds a source for each file or table that the place stands for, behind those of the same

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "core/error.h"
@@ -27,18 +28,29 @@ class Context {
   }
 
   /// One `T` for each key while anyone holds it, such as the connection to a database that is both
-  /// source and target. For use while planning, on one thread.
+  /// source and target.
+  template <class T, class Make>
+  std::shared_ptr<T> shared_from(const std::string& key, Make make) {
+    std::unique_lock lock(mutex_);
+    if (auto held = shared_[key].lock()) return std::static_pointer_cast<T>(held);
+    lock.unlock();
+    std::shared_ptr<T> made = make();
+    lock.lock();
+    if (auto held = shared_[key].lock()) return std::static_pointer_cast<T>(held);
+    shared_[key] = made;
+    return made;
+  }
+
   template <class T, class... Args>
   std::shared_ptr<T> shared(const std::string& key, Args&&... args) {
-    auto held = std::static_pointer_cast<T>(shared_[key].lock());
-    if (!held) shared_[key] = held = std::make_shared<T>(std::forward<Args>(args)...);
-    return held;
+    return shared_from<T>(key, [&] { return std::make_shared<T>(std::forward<Args>(args)...); });
   }
 
  private:
   const Control& control_;
   Zone zone_;
   int threads_;
+  std::mutex mutex_;
   std::map<std::string, std::weak_ptr<void>> shared_;
 };
 

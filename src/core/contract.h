@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <chrono>
 #include <cstdint>
 #include <exception>
 #include <functional>
@@ -41,13 +43,25 @@ struct ColumnRequest {
   /// What untyped text should be parsed as, or `stored_values()`. Other columns ignore it.
   std::optional<ValueType> type{};
   std::string pattern{};
-  /// Stands in for the source's own evidence, where several sources make up one column.
+  /// These stand in for the source's own, where several sources make up one column.
   std::shared_ptr<const Evidence> evidence{};
+  std::shared_ptr<const JsonShape> shape{};
 
   bool operator==(const ColumnRequest&) const = default;
 };
 
+/// When the rows that a slow source has delivered go on, without waiting for more.
+struct Pace {
+  std::int64_t enough_rows = std::numeric_limits<std::int64_t>::max();
+  std::chrono::milliseconds longest_wait{500};
+};
+
 struct ReadPlan {
+  /// Whether no pass can follow one that delivers these columns.
+  [[nodiscard]] bool is_last(const Schema& delivered) const {
+    return one_chance ||
+           (!survey && !may_repeat && std::ranges::none_of(delivered, &Column::guessed));
+  }
   std::vector<ColumnRequest> columns;  ///< A column may be asked for more than once.
   std::int64_t split_bytes = 0;        ///< The size of split that suits the sinks and the memory.
   std::int64_t largest_split_bytes =
@@ -56,6 +70,10 @@ struct ReadPlan {
   /// An array may come as a dictionary of its column's type, where the source has it so already.
   bool likes_dictionaries = false;
   bool may_repeat = false;  ///< Another pass may follow even if the source guesses nothing.
+  bool one_chance = false;  ///< None will, even if a guess breaks.
+  /// A column that turns up late breaks the guess. If not, it is passed over.
+  bool wants_late_columns = true;
+  Pace pace{};
 };
 
 /// Reads one split, on one thread.
@@ -70,7 +88,9 @@ class Reader {
 };
 
 struct SourceTraits {
-  bool named_columns = true;  ///< If not, columns meet an existing target's by position.
+  bool named_columns = true;     ///< If not, columns meet an existing target's by position.
+  bool no_rows_yet = false;      ///< It is whole and valid, but only rows would give it columns.
+  bool columns_guessed = false;  ///< A row that has not been read yet may bring another column.
   std::int64_t total_bytes = 0;
   std::vector<std::string> detected{};
   std::vector<std::string> notes{};
@@ -124,6 +144,7 @@ struct SinkTraits {
   Ordering ordering = Ordering::ordered;
   bool undoable = true;       ///< Nobody sees a staged row before the commit.
   bool keeps_text = false;    ///< Untyped text should arrive as it was written.
+  bool keeps_json = false;    ///< So should values from JSON, as JSON.
   bool holds_mixed = false;   ///< Takes `Logical::mixed` columns with their tags.
   bool guesses = false;       ///< Its writers may throw `GuessBroken`.
   bool large_pieces = false;  ///< The result is better if a writer gets as many rows as fit.
@@ -131,6 +152,8 @@ struct SinkTraits {
   bool erases_rows = false;   ///< The commit removes rows that the target holds now.
   /// Sinks with the same non-empty value share a transaction while both are open.
   std::string transaction{};
+  /// If set, rows should arrive at this pace, even where that leaves no time to settle the types.
+  std::optional<Pace> pace{};
 };
 
 /// The columns that a sink is about to get.

@@ -53,8 +53,10 @@ Column as_demanded(const Column& offered, const Demand& demand, const SinkTraits
   column.name = demand.name;
   if (demand.type) {
     column.type = *demand.type;
-  } else if (sink.keeps_text && offered.evidence) {
+  } else if (sink.keeps_text && offered.untyped()) {
     column.type = {arrow::utf8()};
+  } else if (sink.keeps_json && offered.shape) {
+    column.type = {arrow::utf8(), Logical::json};
   } else if (sink.holds_mixed && offered.loosely_typed) {
     column.type = stored_values();
   } else if (offered.type.logical == Logical::mixed && !sink.holds_mixed) {

@@ -23,6 +23,11 @@ template <class... Args>
   throw Error(Error::Kind::usage, fmt::format(format, std::forward<Args>(args)...));
 }
 
+/// An option names a column that the table does not have, as far as it is known.
+struct UnknownColumn : Error {
+  explicit UnknownColumn(const std::string& message) : Error(Kind::usage, message) {}
+};
+
 /// Fails with "cannot ACTION PATH" and the reason in `errno`.
 [[noreturn]] void fail_with_errno(std::string_view action, std::string_view path);
 

@@ -26,6 +26,20 @@ std::optional<std::int64_t> to_size(std::string_view text) {
   return size;
 }
 
+std::optional<std::chrono::milliseconds> to_duration(std::string_view text) {
+  using namespace std::chrono_literals;
+  constexpr std::size_t kMostDigits = 9;
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const auto count = to_integer(text.substr(0, digits));
+  if (!count || digits > kMostDigits) return std::nullopt;
+  const std::string_view unit = trim(text.substr(digits));
+  if (unit == "ms") return *count * 1ms;
+  if (unit == "s" || unit.empty()) return *count * 1s;
+  if (unit == "m") return *count * 1min;
+  if (unit == "h") return *count * 1h;
+  return std::nullopt;
+}
+
 bool is_one_of(std::string_view word, std::string_view choices) {
   return std::ranges::any_of(std::views::split(choices, '|'), [&](auto choice) {
     return std::string_view(choice.begin(), choice.end()) == word;
@@ -39,6 +53,7 @@ std::string_view expected_instead(const Option& option, std::string_view value) 
     case flag: return is_one_of(value, "true|false") ? "" : "true or false";
     case count: return to_integer(value).value_or(-1) >= 0 ? "" : "a whole number";
     case size: return to_size(value) ? "" : "a size such as 500MB";
+    case duration: return to_duration(value) ? "" : "a time such as 500ms or 2s";
     case choice: return is_one_of(value, option.value) ? "" : option.value;
     case text:
     case list: break;
@@ -76,6 +91,10 @@ std::string Options::text(const Option& option) const {
 
 std::int64_t Options::number(const Option& option) const {
   return to_size(text(option)).value_or(0);
+}
+
+std::chrono::milliseconds Options::duration(const Option& option) const {
+  return to_duration(text(option)).value_or(std::chrono::milliseconds(0));
 }
 
 std::vector<std::string> Options::list(const Option& option) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -16,10 +17,11 @@ struct Option {
   enum class Kind : std::uint8_t {
     flag,  ///< true or false; on the command line, a switch.
     text,
-    list,    ///< Text that may be given several times.
-    count,   ///< A whole number, zero or more.
-    size,    ///< Bytes, with an optional unit: 64MB.
-    choice,  ///< One of the words in `value`, which are separated by `|`.
+    list,      ///< Text that may be given several times.
+    count,     ///< A whole number, zero or more.
+    size,      ///< Bytes, with an optional unit: 64MB.
+    duration,  ///< A time with its unit: 500ms, 2s, 5m, 1h.
+    choice,    ///< One of the words in `value`, which are separated by `|`.
   };
 
   std::string_view name;
@@ -44,6 +46,7 @@ class Options {
   [[nodiscard]] bool flag(const Option& option) const { return text(option) == "true"; }
   /// The value of a count or a size.
   [[nodiscard]] std::int64_t number(const Option& option) const;
+  [[nodiscard]] std::chrono::milliseconds duration(const Option& option) const;
   [[nodiscard]] std::vector<std::string> list(const Option& option) const;
 
   [[nodiscard]] std::string spelling(const Option& option) const {

@@ -20,6 +20,15 @@ bool equal_ignoring_case(std::string_view a, std::string_view b);
 /// Without the spaces and tabs at either end.
 std::string_view trim(std::string_view text);
 
+/// As JSON and XML have it: with line ends.
+constexpr bool is_white_space(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
+
+constexpr std::string_view trim_white_space(std::string_view text) {
+  while (!text.empty() && is_white_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_white_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
 /// The trimmed parts between commas.
 std::vector<std::string> split_list(std::string_view text);
 

@@ -107,7 +107,8 @@ Report run_job(const Job& job, const Registry& registry, const Control& control)
     report.error = failure.what();
     report.status =
         error != nullptr && error->kind() == Error::Kind::usage ? Status::invalid : Status::failed;
-    if (changed) report.status = Status::partial;
+    if (changed || (error != nullptr && error->kind() == Error::Kind::partial))
+      report.status = Status::partial;
   }
   report.seconds = stopwatch.seconds();
   return report;

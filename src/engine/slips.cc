@@ -48,7 +48,9 @@ void refuse_reading_own_output(const Address& source, const Address& output) {
   const auto files = folder ? files_under(source.location) : glob(source.location);
   std::error_code ignored;
   if (std::ranges::any_of(files, [&](const std::string& file) {
-        return fs::equivalent(file, output.location, ignored);
+        return fs::equivalent(file, output.location, ignored) ||
+               (fs::is_directory(output.location) &&
+                *fs::relative(file, output.location).begin() != "..");
       })) {
     refuse(
         "{} takes in {}, which this run writes, so its rows would come back in; write it elsewhere",
@@ -71,9 +73,9 @@ void refuse_slips(const TableJob& table, const std::optional<Located>& rejects) 
     for (const Located& other : *side) {
       const bool both_standard = side == &table.to && address.is_standard_stream() &&
                                  other.place.address.is_standard_stream();
-      if (both_standard ||
-          (same_table(address, other.place.address) &&
-           !(address.part.empty() && rejects->connector->names_tables(rejects->place)))) {
+      if (both_standard || (same_table(address, other.place.address) &&
+                            !(address.part.empty() &&
+                              rejects->connector->naming(rejects->place) == Naming::required))) {
         refuse(
             "--rejects {} is also the source or the target; give the rejects a place of their own",
             address.shown());

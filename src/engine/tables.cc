@@ -1,14 +1,12 @@
 #include "engine/tables.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include <fnmatch.h>
 
 #include "core/job_options.h"
 #include "core/names.h"
 #include "core/text.h"
-#include "storage/compression.h"
 #include "transform/constant_columns.h"
 #include "transform/union_source.h"
 
@@ -32,7 +30,9 @@ std::vector<std::string> chosen_tables(const Located& source, const Options& opt
   const auto all = source.connector->tables(source.place, context);
   if (!all || std::ranges::count(*all, address.part) > 0) return {address.part};
   if (address.part.empty()) {
-    if (all->size() == 1) return *all;
+    const bool optional = source.connector->naming(source.place) == Naming::optional;
+    if (all->size() == 1 || (optional && !all->empty())) return *all;
+    if (optional) return {""};
     if (all->empty()) fail("{} holds no table", address.shown());
     refuse("{} holds {}; name one after a #, as in '{}#{}', or all with '#*'", address.shown(),
            counted(std::ssize(*all), "table"), address.shown(), printable(all->front()));
@@ -49,13 +49,6 @@ std::vector<std::string> chosen_tables(const Located& source, const Options& opt
   }
   if (chosen.empty()) fail("no table matches {}", address.shown());
   return chosen;
-}
-
-std::string stem_of(const std::string& location) {
-  std::filesystem::path path(split_compression(location).second);
-  if (!path.has_filename()) path = path.parent_path();
-  const std::string stem = path.stem();
-  return stem == "-" || stem == "." || stem.find_first_of("*?") != std::string::npos ? "" : stem;
 }
 
 /// A table's name as one harmless part of a path.
@@ -79,16 +72,21 @@ bool fill_in(std::string& text, const std::string& name) {
   return any;
 }
 
-Located target_for(Located target, const std::string& table, bool one_of_many) {
+Located target_for(Located target, const std::string& table, std::span<const TableJob> all) {
   Address& address = target.place.address;
   const std::string shown = address.shown();
   bool own = fill_in(address.location, as_file_name(table));
   own = fill_in(address.part, table) || own;
   if (own && table.empty())
     refuse("{} has {}, but the source is no table with a name", shown, kPlaceholder);
-  own |= address.part.empty() && target.connector->names_tables(target.place);
-  if (one_of_many && !own)
-    refuse("several tables cannot go to {}; put {} in its name", shown, kPlaceholder);
+  if (own || all.size() == 1) return target;
+  if (!address.part.empty() || target.connector->naming(target.place) == Naming::none) {
+    refuse(
+        "several tables, such as {} and {}, cannot go to {}; name one after a # in the source, or "
+        "put {} in the target",
+        excerpt(all[0].name), excerpt(all[1].name), shown, kPlaceholder);
+  }
+  address.part = table;
   return target;
 }
 
@@ -118,9 +116,10 @@ std::vector<TableJob> expand_tables(const Job& job, const Options& options,
       refuse("{} is several tables, so it must be the only source", source.place.address.shown());
     for (const std::string& part : parts) {
       source.place.address.part = part;
+      std::string name = source.connector->table_name(source.place);
       if (tables.empty() || parts.size() > 1) {
-        tables.push_back({part.empty() ? stem_of(source.place.address.location) : part, {}});
-      } else if (tables.back().name != part) {
+        tables.push_back({std::move(name), {}});
+      } else if (tables.back().name != name) {
         tables.back().name.clear();
       }
       tables.back().from.push_back(source);
@@ -128,15 +127,14 @@ std::vector<TableJob> expand_tables(const Job& job, const Options& options,
   }
   for (TableJob& table : tables) {
     for (const Endpoint& endpoint : job.to)
-      table.to.push_back(
-          target_for(locate(endpoint, Side::out, registry), table.name, tables.size() > 1));
+      table.to.push_back(target_for(locate(endpoint, Side::out, registry), table.name, tables));
   }
   return tables;
 }
 
 Target open_target(Located target, Mode mode, const std::string& fallback_name, Context& context) {
   Address& address = target.place.address;
-  if (address.part.empty() && target.connector->names_tables(target.place)) {
+  if (address.part.empty() && target.connector->naming(target.place) == Naming::required) {
     if (fallback_name.empty())
       refuse("name the table to write, as in '{}#orders'", address.shown());
     address.part = fallback_name;

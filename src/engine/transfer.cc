@@ -34,10 +34,28 @@ bool Transfer::any_sink(bool SinkTraits::* trait, bool value) const {
 }
 
 void Transfer::plan() {
+  try {
+    plan_routes();
+  } catch (const Error& error) {
+    // An option may name a column that the sample lacks.
+    const bool may_lack =
+        dynamic_cast<const UnknownColumn*>(&error) != nullptr || source_columns_.empty();
+    if (!may_lack || surveyed_ || !source_.traits().columns_guessed) throw;
+    read_plan_ = {};
+    for (std::size_t i = 0; i < source_columns_.size(); ++i) read_plan_.columns.push_back({i});
+    survey();
+  }
+}
+
+void Transfer::plan_routes() {
   source_columns_ = source_.schema();
+  idle_ = source_.traits().no_rows_yet && source_columns_.empty() &&
+          options_.text(option::kMode) == "append" && options_.number(option::kMinRows) == 0;
+  if (idle_) return;
   if (source_columns_.empty())
-    fail("{} is empty, or all of it was skipped: with no header there are no columns to copy",
-         name_);
+    fail(
+        "{} is empty, or all of it was skipped: with no header or row there are no columns to copy",
+        name_);
   mapped_ = map_columns(source_columns_, options_);
   const SourceTraits source = source_.traits();
   // Names that the user gave to a source without any are meant to be matched.
@@ -58,6 +76,11 @@ void Transfer::plan() {
   // A writer of text prints each distinct value only once.
   read_plan_.likes_dictionaries = !any_sink(&SinkTraits::keeps_text, false);
   read_plan_.may_repeat = any_sink(&SinkTraits::guesses);
+  read_plan_.wants_late_columns = !options_.has(option::kSelect);
+  for (const Route& route : routes_) {
+    read_plan_.pace = route.plan.traits.pace.value_or(read_plan_.pace);
+    read_plan_.one_chance |= route.plan.traits.pace.has_value();
+  }
 
   if (rejects_target_) check_rejects_target();
 }
@@ -113,17 +136,24 @@ void Transfer::stage() {
 }
 
 void Transfer::stage_until_types_hold() {
-  // What cannot be taken back gets no row of a guessed type.
+  // What cannot be taken back gets no row of a guessed type, unless it would rather not wait.
   const bool undoable = !any_sink(&SinkTraits::undoable, false);
-  undoable ? start_source() : settle_types();
+  undoable || read_plan_.one_chance ? start_source() : settle_types();
   for (;;) {
     try {
       stage();
       return;
     } catch (const GuessBroken& broken) {
+      if (!undoable) {
+        fail(
+            "a row of {} does not fit the columns or types of those before it, which have been "
+            "written out; "
+            "fix them with --select and --type{}",
+            name_,
+            read_plan_.one_chance ? ", or leave out --out-batch-size and --out-batch-timeout" : "");
+      }
       abort();
       ledger_.reset();
-      if (!undoable) fail("the types changed after rows of {} had been written out", name_);
       if (broken.mend) {
         broken.mend();
         plan();
@@ -177,6 +207,7 @@ void Transfer::abort() {
 }
 
 void Transfer::run() {
+  if (idle_) return;
   try {
     stage_until_types_hold();
     check_guards();
@@ -211,6 +242,7 @@ std::vector<TableReport> Transfer::reports() const {
     report.detected = source.detected;
     report.notes = notes;
     if (ledger_) report.counts = ledger_->counts(i);
+    if (idle_) report.status = Status::committed;
     if (i >= routes_.size()) continue;
     const SinkPlan& plan = routes_[i].plan;
     if (i < bytes_written_.size()) {
@@ -227,7 +259,7 @@ std::vector<TableReport> Transfer::reports() const {
       const Demand& demand = plan.columns[report.columns.size()];
       const std::string type = type_name(as_demanded(mapped.column, demand, plan.traits).type);
       const bool parsed_as_asked =
-          from.evidence && (demand.type || mapped.retyped || plan.traits.keeps_text);
+          from.untyped() && (demand.type || mapped.retyped || plan.traits.keeps_text);
       report.columns.push_back({from.name, parsed_as_asked ? "text" : type_name(from.type),
                                 demand.name,
                                 demand.target_type.empty() ? type : demand.target_type});

@@ -37,6 +37,7 @@ class Transfer {
   [[nodiscard]] std::vector<TableReport> reports() const;
 
  private:
+  void plan_routes();
   void check_rejects_target() const;
   void start_source();
   void survey();
@@ -63,6 +64,7 @@ class Transfer {
   std::vector<Route> routes_;
   Schema delivered_;
   bool surveyed_ = false;
+  bool idle_ = false;  // There is nothing to add, and no column to check the targets by.
 
   std::unique_ptr<Ledger> ledger_;
   bool rejects_safe_ = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/names.h"
+#include "values/type_names.h"
 
 namespace wherry {
 
@@ -70,6 +71,14 @@ ArrowType rewrite_type(const ArrowType& original, ArrowType (*rewrite)(const Arr
     case Type::STRUCT: return arrow::struct_(fields);
     default: return type;
   }
+}
+
+ArrowType without_dictionaries(const ArrowType& type) {
+  return rewrite_type(type, [](const ArrowType& part) {
+    const bool encoded =
+        part->id() == arrow::Type::DICTIONARY || part->id() == arrow::Type::RUN_END_ENCODED;
+    return encoded ? plain_type(part) : part;
+  });
 }
 
 ArrowType with_common_decimals(const ArrowType& type) {

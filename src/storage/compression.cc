@@ -6,6 +6,7 @@
 
 #include "core/address.h"
 #include "core/error.h"
+#include "core/limits.h"
 
 namespace wherry {
 namespace {
@@ -14,31 +15,34 @@ struct Codec {
   Compression compression;
   std::string_view name;
   std::string_view extension;
-  arrow::Compression::type arrow;
-  int level;
 };
 
 constexpr std::array kCodecs{
-    Codec{Compression::gzip, "gzip", ".gz", arrow::Compression::GZIP, 4},
-    Codec{Compression::zstd, "zstd", ".zst", arrow::Compression::ZSTD, 3},
-    Codec{Compression::bzip2, "bzip2", ".bz2", arrow::Compression::BZ2, 9},
+    Codec{Compression::gzip, "gzip", ".gz"},
+    Codec{Compression::zstd, "zstd", ".zst"},
+    Codec{Compression::bzip2, "bzip2", ".bz2"},
+    Codec{Compression::zip, "zip", ".zip"},
 };
 
-const Codec& codec_of(Compression compression) {
-  return *std::ranges::find(kCodecs, compression, &Codec::compression);
+bool deflates(Compression compression) {
+  return compression == Compression::gzip || compression == Compression::zip;
 }
 
-std::unique_ptr<arrow::util::Codec> open(const Codec& codec) {
-  return check(arrow::util::Codec::Create(codec.arrow, codec.level));
+std::unique_ptr<arrow::util::Codec> arrow_codec(Compression compression) {
+  using arrow::util::Codec;
+  return check(compression == Compression::zstd ? Codec::Create(arrow::Compression::ZSTD, 3)
+                                                : Codec::Create(arrow::Compression::BZ2, 9));
 }
 
 class DecompressingStream final : public ByteStream {
  public:
-  DecompressingStream(std::unique_ptr<ByteStream> inner, const Codec& codec, std::string name)
+  DecompressingStream(std::unique_ptr<ByteStream> inner, Compression compression, std::string name)
       : inner_(std::move(inner)),
-        codec_(codec),
+        codec_(*std::ranges::find(kCodecs, compression, &Codec::compression)),
         name_(std::move(name)),
-        decompressor_(check(open(codec)->MakeDecompressor())) {}
+        decompressor_(deflates(compression) ? make_inflater(compression == Compression::gzip)
+                                            : check(arrow_codec(compression)->MakeDecompressor())) {
+  }
 
   std::size_t read(std::span<char> into) override {
     for (;;) {
@@ -50,6 +54,7 @@ class DecompressingStream final : public ByteStream {
           std::ssize(into), reinterpret_cast<std::uint8_t*>(into.data()));
       if (!step.ok()) fail("{} is not valid {}: {}", name_, codec_.name, step.status().message());
       unread_.remove_prefix(step->bytes_read);
+      check_expansion(step->bytes_written);
       inside_member_ = !decompressor_->IsFinished();
       may_hold_output_ = inside_member_ && step->bytes_written == std::ssize(into);
       if (!inside_member_) check(decompressor_->Reset());
@@ -62,10 +67,19 @@ class DecompressingStream final : public ByteStream {
   }
 
  private:
+  void check_expansion(std::int64_t more) {
+    bytes_out_ += more;
+    if (bytes_out_ > std::max(limit::kFreeExpansion, limit::kExpansion * bytes_in_)) {
+      fail("{} expands more than the limit of {} times; if you trust it, unpack it first", name_,
+           limit::kExpansion);
+    }
+  }
+
   bool refill() {
     constexpr std::size_t kAtOnce = 128 * kKiB;
     char* const first = raw_.reset_as<char>(kAtOnce);
     unread_ = {first, inner_->read({first, kAtOnce})};
+    bytes_in_ += std::ssize(unread_);
     return !unread_.empty();
   }
 
@@ -77,42 +91,26 @@ class DecompressingStream final : public ByteStream {
   std::string_view unread_;
   bool inside_member_ = true;  // So that a file of no bytes counts as cut off.
   bool may_hold_output_ = false;
+  std::int64_t bytes_in_ = 0;
+  std::int64_t bytes_out_ = 0;
 };
 
 class DecompressedInput final : public FilteredInput {
  public:
-  DecompressedInput(std::shared_ptr<Input> inner, const Codec& codec)
-      : FilteredInput(std::move(inner)), codec_(codec) {}
+  DecompressedInput(std::shared_ptr<Input> inner, Compression compression)
+      : FilteredInput(std::move(inner)), compression_(compression) {}
 
   std::unique_ptr<ByteStream> stream(std::int64_t /*offset*/) override {
-    return std::make_unique<DecompressingStream>(inner().stream(0), codec_, name());
+    return decompress(inner().stream(0), compression_, name());
   }
 
  private:
-  const Codec& codec_;
+  Compression compression_;
 };
 
-}  // namespace
-
-Compression compression_named(std::string_view name) {
-  const auto* found = std::ranges::find(kCodecs, name, &Codec::name);
-  return found == kCodecs.end() ? Compression::none : found->compression;
-}
-
-std::pair<Compression, std::string_view> split_compression(std::string_view path) {
-  const auto* found = std::ranges::find(kCodecs, extension_of(path), &Codec::extension);
-  if (found == kCodecs.end()) return {Compression::none, path};
-  return {found->compression, path.substr(0, path.size() - found->extension.size())};
-}
-
-std::shared_ptr<Input> decompress(std::shared_ptr<Input> input, Compression compression) {
-  if (compression == Compression::none) return input;
-  return std::make_shared<DecompressedInput>(std::move(input), codec_of(compression));
-}
-
-Bytes compress(std::string_view bytes, Compression compression) {
+Bytes compress_frame(std::string_view bytes, Compression compression) {
   // The streaming interface, because bzip2 has no other.
-  const auto compressor = check(open(codec_of(compression))->MakeCompressor());
+  const auto compressor = check(arrow_codec(compression)->MakeCompressor());
   const std::int64_t step = (std::ssize(bytes) / 4) + (4 * kKiB);
   Bytes out;
   const auto room = [&] { return reinterpret_cast<std::uint8_t*>(out.room(step)); };
@@ -128,6 +126,43 @@ Bytes compress(std::string_view bytes, Compression compression) {
     more = done.should_retry;
   }
   return out;
+}
+
+}  // namespace
+
+Compression compression_named(std::string_view name) {
+  const auto* found = std::ranges::find(kCodecs, name, &Codec::name);
+  return found == kCodecs.end() ? Compression::none : found->compression;
+}
+
+std::string_view extension_for(Compression compression) {
+  const auto* found = std::ranges::find(kCodecs, compression, &Codec::compression);
+  return found == kCodecs.end() ? "" : found->extension;
+}
+
+std::pair<Compression, std::string_view> split_compression(std::string_view path) {
+  const auto* found = std::ranges::find(kCodecs, extension_of(path), &Codec::extension);
+  if (found == kCodecs.end()) return {Compression::none, path};
+  return {found->compression, path.substr(0, path.size() - found->extension.size())};
+}
+
+std::unique_ptr<ByteStream> decompress(std::unique_ptr<ByteStream> stream, Compression compression,
+                                       std::string name) {
+  if (compression == Compression::none) return stream;
+  return std::make_unique<DecompressingStream>(std::move(stream), compression, std::move(name));
+}
+
+std::shared_ptr<Input> decompress(std::shared_ptr<Input> input, Compression compression) {
+  if (compression == Compression::none) return input;
+  return std::make_shared<DecompressedInput>(std::move(input), compression);
+}
+
+Packed pack(Bytes plain, Compression compression) {
+  if (compression == Compression::none) return {std::move(plain)};
+  if (!deflates(compression)) return {compress_frame(plain.view(), compression)};
+  Packed packed{deflate_run(plain.view())};
+  packed.plain.add(plain.view());
+  return packed;
 }
 
 }  // namespace wherry

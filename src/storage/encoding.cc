@@ -1,32 +1,18 @@
 #include "storage/encoding.h"
 
-#include <iconv.h>
 #include <simdutf.h>
 
 #include "core/error.h"
 #include "core/text.h"
+#include "storage/decoder.h"
 
 namespace wherry {
 namespace {
 
-using Converter = std::unique_ptr<void, decltype(&iconv_close)>;
-
-Converter open_converter(const std::string& from) {
-  iconv_t handle = iconv_open("UTF-8", from.c_str());
-  // Suffixes such as //IGNORE would have the library drop characters.
-  if (reinterpret_cast<std::intptr_t>(handle) == -1 || from.find('/') != std::string::npos) {
-    refuse("{} is not a known encoding; some are utf-16le, windows-1252, gbk and shift_jis",
-           excerpt(from));
-  }
-  return {handle, iconv_close};
-}
-
 class DecodingStream final : public ByteStream {
  public:
   DecodingStream(std::unique_ptr<ByteStream> inner, const std::string& encoding)
-      : inner_(std::move(inner)),
-        converter_(open_converter(encoding)),
-        unit_(encoding.starts_with("UTF-16") ? 2 : 1) {}
+      : inner_(std::move(inner)), decoder_(make_decoder(encoding)) {}
 
   std::size_t read(std::span<char> into) override {
     while (unread_.empty() && !ended_) decode_more();
@@ -41,34 +27,16 @@ class DecodingStream final : public ByteStream {
 
  private:
   void decode_more() {
-    constexpr std::size_t kAtOnce = 64 * kKiB;
-    constexpr std::size_t kMostGrowth = 4;
-    char* const fresh = raw_.room(kAtOnce);
-    const std::size_t count = inner_->read({fresh, kAtOnce});
-    raw_.end_at(fresh + count);
-    ended_ = count == 0;
-
-    char* in = raw_.data();
-    std::size_t in_left = raw_.size();
-    std::size_t out_left = (kMostGrowth * in_left) + kSlack;
-    char* out = text_.reset_as<char>(out_left);
-    while (iconv(converter_.get(), &in, &in_left, &out, &out_left) ==
-           static_cast<std::size_t>(-1)) {
-      if (errno != EILSEQ && !ended_) break;  // The rest of the character is still to come.
-      const std::size_t skipped = std::min(unit_, in_left);
-      in += skipped;
-      in_left -= skipped;
-      *out++ = '\xff';
-      --out_left;
-    }
-    if (ended_) iconv(converter_.get(), nullptr, nullptr, &out, &out_left);
-    unread_ = {text_.data(), out};
-    raw_.drop_front(raw_.size() - in_left);
+    ended_ = !read_some(raw_, *inner_, 128 * kKiB);
+    std::string_view rest = raw_.view();
+    text_.clear();
+    decoder_->decode(rest, ended_, text_);
+    unread_ = text_.view();
+    raw_.drop_front(raw_.size() - rest.size());
   }
 
   std::unique_ptr<ByteStream> inner_;
-  Converter converter_;
-  std::size_t unit_;
+  std::unique_ptr<Decoder> decoder_;
   Bytes raw_;
   Bytes text_;
   std::string_view unread_;
@@ -105,13 +73,51 @@ std::string marked_encoding(Input& input) {
 
 TextInput decode(std::shared_ptr<Input> input, const std::string& encoding) {
   std::string name = marked_encoding(*input);
-  if (name.empty()) name = encoding;
-  const std::string lower = to_lower(name);
-  if (lower.empty() || lower == "utf-8" || lower == "utf8") return {std::move(input), "UTF-8"};
-  // Without a mark the standard says big-endian, but the programs that leave it out run on Windows.
-  if (lower == "utf-16" || lower == "utf16" || lower == "utf-16le") name = "UTF-16LE";
-  if (lower == "utf-16be") name = "UTF-16BE";
+  if (name.empty()) name = canonical_encoding(encoding);
+  if (name == "UTF-8") return {std::move(input), name};
   return {std::make_shared<DecodedInput>(std::move(input), name), name};
+}
+
+std::string explain_encoding(std::string_view text) {
+  return fmt::format(
+      "{} is not valid in the file's encoding; name that with --in-encoding, such as windows-1252",
+      excerpt(text));
+}
+
+bool wants_mark(const std::string& encoding) {
+  const std::string name = to_lower(encoding);
+  return name.starts_with("utf") &&
+         (name.ends_with("16") || name.ends_with("32") || name.ends_with("sig"));
+}
+
+TextEncoding::TextEncoding(const std::string& encoding) : name_(canonical_encoding(encoding)) {
+  if (name_ == "UTF-8") return;
+  there_.emplace("UTF-8", name_);
+  back_.emplace(name_, "UTF-8");
+}
+
+bool TextEncoding::has(std::string_view text) {
+  if (has_everything() || !back_) return true;
+  const Bytes encoded = encode(Bytes(text));
+  std::string_view rest = encoded.view();
+  Bytes decoded;
+  back_->convert(rest, decoded);
+  back_->finish(decoded);
+  return decoded.view() == text;
+}
+
+Bytes TextEncoding::encode(Bytes text) {
+  if (!there_) return text;
+  Bytes encoded;
+  if (name_ == "UTF-16LE") {
+    auto* const units = encoded.reset_as<char16_t>(text.size());
+    encoded.truncate(2 * simdutf::convert_utf8_to_utf16le(text.data(), text.size(), units));
+    return encoded;
+  }
+  std::string_view rest = text.view();
+  there_->convert(rest, encoded);
+  there_->finish(encoded);
+  return encoded;
 }
 
 }  // namespace wherry

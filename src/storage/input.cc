@@ -47,15 +47,26 @@ class ArrowStream final : public arrow::io::InputStream {
 
 }  // namespace
 
+bool read_some(Bytes& bytes, ByteStream& stream, std::size_t count) {
+  char* const out = bytes.room(count);
+  const std::size_t got = stream.read({out, count});
+  bytes.end_at(out + got);
+  return got > 0;
+}
+
 bool read_into(Bytes& bytes, ByteStream& stream, std::size_t count) {
-  while (count > 0) {
-    char* const out = bytes.room(count);
-    const std::size_t got = stream.read({out, count});
-    if (got == 0) return false;
-    bytes.end_at(out + got);
-    count -= got;
+  for (const std::size_t end = bytes.size() + count; bytes.size() < end;) {
+    if (!read_some(bytes, stream, end - bytes.size())) return false;
   }
   return true;
+}
+
+void for_each_block(ByteStream& stream, const std::function<void(std::string_view)>& take) {
+  Bytes block;
+  for (bool more = true; more; block.clear()) {
+    more = read_into(block, stream, kMiB);
+    if (!block.empty()) take(block.view());
+  }
 }
 
 std::unique_ptr<ByteStream> stream_of(std::string_view bytes) {
@@ -66,16 +77,21 @@ std::shared_ptr<arrow::io::InputStream> as_arrow(std::unique_ptr<ByteStream> str
   return std::make_shared<ArrowStream>(std::move(stream));
 }
 
+Bytes last_bytes(Input& input, std::size_t count) {
+  const std::int64_t start = input.size().value_or(0) - static_cast<std::int64_t>(count);
+  Bytes tail;
+  for_each_block(*input.stream(std::max<std::int64_t>(0, start)), [&](std::string_view block) {
+    tail.append(block);
+    tail.drop_front(tail.size() - std::min(tail.size(), count));
+  });
+  return tail;
+}
+
 std::shared_ptr<arrow::io::RandomAccessFile> Input::random_access() {
   if (copy_) return copy_;
   expect_last_pass();
-  const auto source = stream(0);
   TempFile file;
-  Bytes block;
-  for (bool more = true; more; block.clear()) {
-    more = read_into(block, *source, kMiB);
-    file.append(block.view());
-  }
+  for_each_block(*stream(0), [&](std::string_view block) { file.append(block); });
   return copy_ = file.reader();
 }
 

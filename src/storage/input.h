@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -25,6 +26,12 @@ class ByteStream {
 /// Appends `count` bytes, and returns false if the stream ends first.
 bool read_into(Bytes& bytes, ByteStream& stream, std::size_t count);
 
+/// Appends what one read gives, up to `count` bytes. Returns false at the end of the stream.
+bool read_some(Bytes& bytes, ByteStream& stream, std::size_t count);
+
+/// Calls `take` with all that is left of the stream, a block at a time.
+void for_each_block(ByteStream& stream, const std::function<void(std::string_view)>& take);
+
 /// A stream over memory that the caller keeps alive.
 std::unique_ptr<ByteStream> stream_of(std::string_view bytes);
 
@@ -36,6 +43,8 @@ class Input {
 
   /// As shown to people, without secrets.
   [[nodiscard]] const std::string& name() const { return name_; }
+  /// The same for two inputs only if they have the same bytes; empty if that cannot be told.
+  [[nodiscard]] virtual std::string identity() const { return ""; }
   /// Known only if a stream can start at any offset.
   [[nodiscard]] virtual std::optional<std::int64_t> size() const { return std::nullopt; }
   /// The size in the store, which for a compressed file is not that of its contents.
@@ -54,6 +63,9 @@ class Input {
   std::string name_;
   std::shared_ptr<arrow::io::RandomAccessFile> copy_;
 };
+
+/// The end of an input, or all of a shorter one.
+Bytes last_bytes(Input& input, std::size_t count);
 
 /// An input whose bytes are another's, passed through a decoder.
 class FilteredInput : public Input {

@@ -10,6 +10,7 @@
 #include "storage/glob.h"
 #include "storage/pipe.h"
 #include "storage/staged_file.h"
+#include "storage/staged_folder.h"
 #include "storage/store.h"
 
 namespace wherry {
@@ -53,6 +54,11 @@ class LocalFile final : public Input {
       : Input(printable(path)), path_(path), identity_(FileIdentity::of(path)) {}
 
   [[nodiscard]] std::optional<std::int64_t> size() const override { return identity_.size; }
+
+  [[nodiscard]] std::string identity() const override {
+    return fmt::format("{} {} {} {}.{}", path_, identity_.inode, identity_.size,
+                       identity_.modified_seconds, identity_.modified_nanos);
+  }
 
   std::unique_ptr<ByteStream> stream(std::int64_t offset) override {
     return std::make_unique<FileStream>(
@@ -134,7 +140,10 @@ class LocalStore final : public Store {
   std::shared_ptr<Input> existing(const std::string& path) override {
     if (is_stream(path)) return nullptr;
     if (path.ends_with('/') || fs::is_directory(path)) {
-      refuse("{} is a folder; name a file in it", printable(path));
+      refuse(
+          "{} is a folder; name a file in it, or ask for several with --out-file-rows, "
+          "--out-file-size or --out-partition-by",
+          printable(path));
     }
     if (is_pattern(path) && path.find('*') != std::string::npos) {
       refuse("the target {} is a pattern; name one file", printable(path));
@@ -147,6 +156,19 @@ class LocalStore final : public Store {
   std::shared_ptr<Output> create(const std::string& path) override {
     if (is_stream(path)) return write_pipe(open_stream(path, Side::out), context_);
     return std::make_shared<StagedFile>(path);
+  }
+
+  std::vector<std::string> contents(const std::string& folder) override {
+    if (is_stream(folder) || fs::is_regular_file(folder) ||
+        (is_pattern(folder) && folder.find('*') != std::string::npos))
+      refuse("several files need a folder, and {} is none", printable(folder));
+    std::vector<std::string> paths = files_under(folder);
+    for (std::string& path : paths) path = fs::path(path).lexically_relative(folder);
+    return paths;
+  }
+
+  std::unique_ptr<StagedFolder> create_folder(const std::string& folder) override {
+    return stage_local_folder(folder);
   }
 
  private:

@@ -23,7 +23,6 @@ class StagedFile final : public Output {
  private:
   void write(std::string_view bytes) override;
   void lock();
-  void inherit_permissions() const;
 
   std::string name_;
   std::filesystem::path target_;

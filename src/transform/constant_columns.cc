@@ -10,7 +10,7 @@ namespace {
 class ConstantColumns final : public Source {
  public:
   ConstantColumns(std::unique_ptr<Source> inner, std::vector<Constant> constants, const Zone& zone)
-      : inner_(std::move(inner)), own_columns_(inner_->schema().size()), zone_(zone) {
+      : inner_(std::move(inner)), zone_(zone) {
     for (Constant& constant : constants) {
       Evidence evidence;
       Bytes& text = texts_.emplace_back();
@@ -32,15 +32,16 @@ class ConstantColumns final : public Source {
   }
 
   Schema start(const ReadPlan& plan) override {
+    const std::size_t own_columns = inner_->schema().size();
     ReadPlan own = plan;
     std::erase_if(own.columns,
-                  [&](const ColumnRequest& request) { return request.column >= own_columns_; });
+                  [&](const ColumnRequest& request) { return request.column >= own_columns; });
     Schema delivered = inner_->start(own);
     added_.clear();
     for (std::ptrdiff_t place = 0; place < std::ssize(plan.columns); ++place) {
       const ColumnRequest& request = plan.columns[place];
-      if (request.column < own_columns_) continue;
-      const std::size_t constant = request.column - own_columns_;
+      if (request.column < own_columns) continue;
+      const std::size_t constant = request.column - own_columns;
       Column column = columns_[constant];
       ParseRule rule = bind_text_column(column, request, /*complete=*/true, zone_);
       delivered.insert(delivered.begin() + place, column);
@@ -71,7 +72,7 @@ class ConstantColumns final : public Source {
   };
 
   std::unique_ptr<Source> inner_;
-  std::size_t own_columns_;
+
   const Zone& zone_;
   Schema columns_;
   std::vector<Bytes> texts_;

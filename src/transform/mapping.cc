@@ -32,7 +32,8 @@ class Finder {
       hint = printable(fmt::format("; the columns are {}{}", fmt::join(shown, ", "),
                                    shown.size() < names_.size() ? ", ..." : ""));
     }
-    refuse("--{}: there is no column {}{}", option_.name, excerpt(name), hint);
+    throw UnknownColumn(
+        fmt::format("--{}: there is no column {}{}", option_.name, excerpt(name), hint));
   }
 
   /// Splits `COLUMN=REST` at the `=` that ends a column's name, since a name may hold one too.
@@ -93,7 +94,8 @@ std::optional<MappedColumn> reach_into(const MappedColumn& parent, const std::st
     const std::string& field = type.field(i)->name();
     if (path != field && !path.starts_with(field + '.')) continue;
     MappedColumn child = parent;
-    child.column = {.name = parent.column.name + '_' + field, .type = {type.field(i)->type()}};
+    child.column = {.name = parent.column.name + '_' + field,
+                    .type = from_arrow(type.field(i)->type())};
     child.path.push_back(i);
     if (path == field) return child;
     if (auto deeper = reach_into(child, path.substr(field.size() + 1))) return deeper;

@@ -7,6 +7,7 @@
 
 #include "core/demands.h"
 #include "core/error.h"
+#include "values/json_shape.h"
 
 namespace wherry {
 
@@ -29,19 +30,19 @@ Projection::Projection(const Schema& source, const std::vector<MappedColumn>& ma
       step.types.push_back({{arrow::timestamp(arrow::TimeUnit::MICRO)}});
     if (retyped) step.types.push_back(*retyped);
     const ValueType wanted = as_demanded(offered, demand, sink.traits).type;
-    if (demand.type || wanted != offered.type || (sink.traits.keeps_text && offered.evidence)) {
-      step.types.push_back({wanted});
-    }
+    const bool as_written =
+        (sink.traits.keeps_text && offered.untyped()) || (sink.traits.keeps_json && offered.shape);
+    if (demand.type || wanted != offered.type || as_written) step.types.push_back({wanted});
 
     // Untyped text is parsed straight into the first type that is called for.
     ColumnRequest request{.column = column};
     if (offered.loosely_typed && wanted == stored_values()) {
       request.type = wanted;
-    } else if (source[column].evidence && !step.types.empty()) {
+    } else if (source[column].untyped() && path.empty() && !step.types.empty()) {
       const TypeSpec& first = step.types.front();
       const ArrowType plain = plain_type(first.type.arrow);
       const bool is_print = first.type.id() == arrow::Type::STRING && !first.pattern.empty();
-      if (!is_print && can_parse(*plain)) {
+      if (!is_print && (source[column].shape ? can_parse_json(*plain) : can_parse(*plain))) {
         request.type = {plain, first.type.logical};
         request.pattern = first.pattern;
       }
@@ -61,7 +62,7 @@ Projection::Projection(const Schema& source, const std::vector<MappedColumn>& ma
 void Projection::bind(const Schema& delivered, const Zone& zone) {
   for (Step& step : steps_) {
     ValueType type = delivered[step.request].type;
-    for (const int field : step.path) type = {type.arrow->field(field)->type()};
+    for (const int field : step.path) type = from_arrow(type.arrow->field(field)->type());
     step.conversions.clear();
     for (const TypeSpec& next : step.types) {
       if (next.type != type || !next.pattern.empty())
@@ -78,6 +79,7 @@ std::vector<Array> Projection::apply(const Batch& batch, Faults& faults) const {
     Array array = batch.columns[step.request];
     for (const int field : step.path)
       array = check(arrow::StructArray(array).GetFlattenedField(field))->data();
+    if (!step.path.empty()) array = with_type(array, from_arrow(array->type).arrow);
     for (const Conversion& conversion : step.conversions) array = conversion.apply(array, faults);
     for (std::int64_t row = 0; !step.nullable && array->GetNullCount() > 0 && row < batch.rows;
          ++row) {

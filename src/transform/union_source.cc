@@ -10,6 +10,7 @@
 #include "core/text.h"
 #include "transform/reshaped_reader.h"
 #include "values/converter.h"
+#include "values/json_shape.h"
 
 namespace wherry {
 namespace {
@@ -26,11 +27,19 @@ Column merge(const std::string& name, const Schema& parts, bool in_all) {
     apply_evidence(merged, evidence, std::ranges::none_of(parts, &Column::guessed));
     return merged;
   }
+  if (std::ranges::all_of(parts, [](const Column& part) { return part.shape != nullptr; })) {
+    JsonShape shape;
+    for (const Column& part : parts) shape.merge(*part.shape);
+    apply_shape(merged, shape, std::ranges::none_of(parts, &Column::guessed));
+    return merged;
+  }
   for (const Column& part : parts) {
-    if (!untyped(part) || !part.evidence->only_nulls()) merged.type = widen(merged.type, part.type);
+    const bool only_nulls = part.shape ? part.shape->kind() == JsonKind::null
+                                       : untyped(part) && part.evidence->only_nulls();
+    if (!only_nulls) merged.type = widen(merged.type, part.type);
     merged.guessed |= part.guessed;
   }
-  if (merged.type.id() == arrow::Type::NA && std::ranges::any_of(parts, untyped))
+  if (merged.type.id() == arrow::Type::NA && std::ranges::any_of(parts, &Column::untyped))
     merged.type = {arrow::utf8()};
   return merged;
 }
@@ -38,24 +47,16 @@ Column merge(const std::string& name, const Schema& parts, bool in_all) {
 class UnionSource final : public Source {
  public:
   UnionSource(std::vector<NamedSource> sources, const Zone& zone) : zone_(zone) {
-    NameIndex index;
     for (NamedSource& named : sources) {
-      const auto names =
-          named.source ? names_of(named.source->schema()) : std::vector<std::string>();
-      if (names.empty()) {
-        (named.source ? empty_ : passed_over_).push_back(named.name);
-        continue;
-      }
-      Member& member = members_.emplace_back(std::move(named.name), std::move(named.source));
-      const auto matches = index.match(names);
-      for (std::size_t own = 0; own < names.size(); ++own) {
-        const std::size_t column = matches[own].value_or(names_.size());
-        if (column == names_.size()) index.add(names_.emplace_back(names[own]));
-        member.columns.resize(std::max(member.columns.size(), column + 1));
-        member.columns[column] = own;
+      if (!named.source) {
+        passed_over_.push_back(named.name);
+      } else if (named.source->schema().empty() && !named.source->traits().columns_guessed) {
+        empty_.push_back(named.name);
+      } else {
+        members_.emplace_back(std::move(named.name), std::move(named.source));
       }
     }
-    for (Member& member : members_) member.columns.resize(names_.size());
+    match_columns();
   }
 
   [[nodiscard]] SourceTraits traits() const override {
@@ -63,6 +64,7 @@ class UnionSource final : public Source {
     for (const Member& member : members_) {
       const SourceTraits traits = member.source->traits();
       if (&member == members_.data()) all.named_columns = traits.named_columns;
+      all.columns_guessed |= traits.columns_guessed;
       all.total_bytes += traits.total_bytes;
       for (const std::string& line : traits.detected) {
         if (std::ranges::count(all.detected, line) == 0) all.detected.push_back(line);
@@ -113,7 +115,7 @@ class UnionSource final : public Source {
     }
     ReadPlan shared = plan;
     // One member's broken guess has all of them read again.
-    shared.may_repeat |= std::ranges::any_of(all, &Column::guessed);
+    shared.may_repeat |= std::ranges::any_of(all, &Column::guessed) || traits().columns_guessed;
     for (Member& member : members_) start(member, shared, all);
     return delivered_;
   }
@@ -138,6 +140,7 @@ class UnionSource final : public Source {
 
   void finish() override {
     for (const Member& member : members_) member.source->finish();
+    if (survey_) match_columns();
   }
 
  private:
@@ -153,6 +156,24 @@ class UnionSource final : public Source {
     std::vector<Feed> feeds{};                          // For each column of this pass.
   };
 
+  /// A survey may find more columns, so this is done again after one.
+  void match_columns() {
+    NameIndex index;
+    names_.clear();
+    for (Member& member : members_) {
+      const auto names = names_of(member.source->schema());
+      const auto matches = index.match(names);
+      member.columns.clear();
+      for (std::size_t own = 0; own < names.size(); ++own) {
+        const std::size_t column = matches[own].value_or(names_.size());
+        if (column == names_.size()) index.add(names_.emplace_back(names[own]));
+        member.columns.resize(std::max(member.columns.size(), column + 1));
+        member.columns[column] = own;
+      }
+    }
+    for (Member& member : members_) member.columns.resize(names_.size());
+  }
+
   void start(Member& member, const ReadPlan& plan, const Schema& all) {
     ReadPlan own = plan;
     own.columns.clear();
@@ -162,8 +183,9 @@ class UnionSource final : public Source {
       if (!place) continue;
       request.column = *place;
       request.evidence = merged.evidence;
+      request.shape = merged.shape;
       // Beside typed text, untyped text stays as it was written.
-      if (!request.type && !merged.evidence && merged.type.id() == arrow::Type::STRING)
+      if (!request.type && !merged.untyped() && merged.type.id() == arrow::Type::STRING)
         request.type = merged.type;
       own.columns.push_back(std::move(request));
     }

@@ -114,7 +114,16 @@ void ColumnParser::set_nulls(std::int64_t first_row, std::uint64_t rows) {
 void ColumnParser::check_guess(Cell cell) {
   const Evidence before = evidence_;
   evidence_.add(cell);
-  if (evidence_ == before) return;
+  if (evidence_ != before) check_evidence();
+}
+
+void ColumnParser::expect_typed_cells() {
+  if (!rule_.inferred_from) return;
+  evidence_.add_typed_cell();
+  check_evidence();
+}
+
+void ColumnParser::check_evidence() const {
   const Inference now = evidence_.infer();
   // A spelling that was open, and stays compatible with all so far, is still a new fact.
   const bool respelled = now.type.id() != Type::STRING && now.spelling != guess_.spelling;

@@ -38,6 +38,8 @@ class ColumnParser {
 
   /// Begins an array that will have this many rows.
   void start(std::int64_t rows);
+  /// As `Evidence::add_typed_cell`. It may throw `GuessBroken`.
+  void expect_typed_cells();
   /// Adds rows. One that cannot be read becomes NULL, with a fault; or `GuessBroken` is thrown.
   void parse(std::span<const Cell> cells, Faults& faults);
   Array finish();
@@ -51,6 +53,7 @@ class ColumnParser {
   void copy_text(std::span<const Cell> cells);
   void parse_carefully(Cell cell, std::int64_t row, Faults& faults);
   void check_guess(Cell cell);
+  void check_evidence() const;
   /// `rows` has a bit for each row from `first_row` on.
   void set_nulls(std::int64_t first_row, std::uint64_t rows);
 

@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "values/moment_text.h"
 #include "values/numeral.h"
+#include "values/parse_value.h"
 #include "values/quick_parse.h"
 
 namespace wherry {
@@ -35,10 +36,15 @@ enum Seen : std::uint32_t {
   kNanoseconds = 1 << 17,
   kBeyondNanosecondRange = 1 << 18,
   kPointSurelyGroups = 1 << 19,
+  kTypedCell = 1 << 20,
+  // Two more kinds, which only some formats have.
+  kBytes = 1 << 21,
+  kDuration = 1 << 22,
 };
 constexpr std::uint32_t kBoolean = kTrueOrFalse | kYes | kNo;
 constexpr std::uint32_t kTimestamp = kLocalTimestamp | kZonedTimestamp;
-constexpr std::uint32_t kKinds = kText | kBoolean | kNumber | kDate | kTimestamp | kTimeOfDay;
+constexpr std::uint32_t kKinds =
+    kText | kBoolean | kNumber | kDate | kTimestamp | kTimeOfDay | kBytes | kDuration;
 
 enum SeenInNumbers : std::uint8_t {
   kFraction = 1 << 0,
@@ -151,7 +157,7 @@ void Evidence::add_carefully(Cell cell) {
     seen_ |= kYes;
   } else if (equal_ignoring_case(cell, "no")) {
     seen_ |= kNo;
-  } else if (!add_number(cell) && !add_moment(cell)) {
+  } else if (!add_number(cell) && !add_moment(cell) && !add_marked(cell)) {
     seen_ |= kText;
     Word word{};
     if (cell.size() < word.size() &&
@@ -161,10 +167,29 @@ void Evidence::add_carefully(Cell cell) {
   }
 }
 
+void Evidence::add_typed_cell() { seen_ |= kTypedCell; }
+
+bool Evidence::add_marked(Cell cell) {
+  if (hints_.exported && is_hex_literal(cell)) {
+    seen_ |= kBytes;
+    return true;
+  }
+  Bytes ignored;
+  if (!hints_.typed_cells || cell.back() != 'S' ||
+      parse_value(cell, {{arrow::duration(arrow::TimeUnit::MICRO)}}, ignored) != Verdict::ok)
+    return false;
+  seen_ |= kDuration;
+  return true;
+}
+
 bool Evidence::add_number(Cell cell) {
   const auto scan = [&](char mark, DecimalMark other) {
     auto number = hints_.declared.mark == other ? std::nullopt : Numeral::scan(cell, mark);
-    if (number && number->code_like) number.reset();
+    // Where numbers come in one spelling, another can only be text.
+    const bool one_spelling = hints_.exported || hints_.typed_cells;
+    if (number &&
+        ((number->code_like && !hints_.only_numbers) || (one_spelling && number->grouped_by != 0)))
+      number.reset();
     return number;
   };
   const auto point = scan('.', DecimalMark::comma);
@@ -221,6 +246,8 @@ void Evidence::merge(const Evidence& other) {
   hints_.empty_is_blank |= other.hints_.empty_is_blank;
   hints_.decimal_commas |= other.hints_.decimal_commas;
   hints_.semicolons |= other.hints_.semicolons;
+  hints_.exported |= other.hints_.exported;
+  hints_.typed_cells |= other.hints_.typed_cells;
   hints_.point_in_doubt |= other.hints_.point_in_doubt;
   seen_ |= other.seen_;
   word_ = std::max(word_, other.word_);
@@ -232,19 +259,19 @@ void Evidence::merge_other_file(const Evidence& other) {
   // A file that would be read with points is not read anew because another one has commas.
   if (spelling().mark == DecimalMark::point || other.spelling().mark == DecimalMark::point)
     seen_ |= kOnlyPoint;
+  if (hints_.typed_cells != other.hints_.typed_cells) add_typed_cell();
   merge(other);
 }
 
-void Evidence::share_hints(std::span<Evidence> columns, bool semicolons) {
+void Evidence::share_hints(std::span<Evidence> columns) {
   const bool commas = std::ranges::any_of(columns, &Evidence::has_decimal_commas);
   const bool points = std::ranges::any_of(columns, [](const Evidence& column) {
     return (column.seen_ & (kKinds | kOnlyPoint)) == (kNumber | kOnlyPoint) &&
            (column.with_point_.seen & kFraction) != 0;
   });
   for (Evidence& column : columns) {
-    column.hints_.semicolons = semicolons;
     column.hints_.decimal_commas = commas;
-    column.hints_.point_in_doubt = commas || (semicolons && !points);
+    column.hints_.point_in_doubt = commas || (column.hints_.semicolons && !points);
   }
 }
 
@@ -266,6 +293,7 @@ Spelling Evidence::spelling() const {
                            seen(kOnlyComma), DecimalMark::comma),
                     choose(hints_.declared.order, seen(kOnlyDayFirst), DateOrder::day_first,
                            seen(kOnlyMonthFirst), DateOrder::month_first)};
+  spelling.hex_bytes = hints_.exported;
   // With nothing against it, `1.234` is what it looks like to every program.
   const bool against = seen(kOnlyComma | kCommaOrThousands) || hints_.point_in_doubt;
   if (spelling.mark == DecimalMark::unknown && seen(kPointOrThousands) && !against) {
@@ -287,6 +315,13 @@ bool Evidence::spelling_in_doubt() const {
 }
 
 Inference Evidence::infer() const {
+  Inference inference = infer_from_text();
+  if (!hints_.typed_cells || (seen_ & kTypedCell) != 0) return inference;
+  if (inference.type.id() == arrow::Type::STRING) return text(inference.final);
+  return text(false, "its cells are stored as text; --type converts them");
+}
+
+Inference Evidence::infer_from_text() const {
   const std::uint32_t kinds = seen_ & kKinds;
   const auto only = [&](std::uint32_t some) { return (kinds & ~some) == 0; };
   if (kinds == 0) return text(false);
@@ -294,6 +329,8 @@ Inference Evidence::infer() const {
   if (only(kDate | kLocalTimestamp) || only(kZonedTimestamp) || only(kTimeOfDay)) {
     return infer_moment();
   }
+  if (kinds == kBytes) return {.type = {arrow::binary()}, .spelling = spelling()};
+  if (kinds == kDuration) return {.type = {arrow::duration(arrow::TimeUnit::MICRO)}};
   // A column of nothing but NO may be Norway.
   if (kinds == kTrueOrFalse || kinds == (kYes | kNo)) return {.type = {arrow::boolean()}};
   if (word_[0] != 0 && (kinds & (kNumber | kDate | kTimestamp)) != 0) {

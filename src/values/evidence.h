@@ -32,6 +32,9 @@ class Evidence {
     bool semicolons = false;      ///< They part the fields, as where the comma is the decimal mark.
     bool decimal_commas = false;  ///< Another column has them, so `1.234.567` is a number.
     bool point_in_doubt = false;  ///< The file may well group thousands with points.
+    bool exported = false;      ///< A server wrote it: no number is grouped, and `0x` starts bytes.
+    bool only_numbers = false;  ///< So none is a code, as `1e5` might be.
+    bool typed_cells = false;   ///< Cells have types, and a column of nothing but text stays text.
     bool operator==(const Hints&) const = default;
   };
 
@@ -42,11 +45,13 @@ class Evidence {
   void add(Cell cell);
   /// The same without shortcuts, and so for text that has no `kSlack` behind it.
   void add_carefully(Cell cell);
+  /// Takes in that the file itself says of some value that it is no text.
+  void add_typed_cell();
   void merge(const Evidence& other);
   /// For the same column of another file, whose conventions may differ.
   void merge_other_file(const Evidence& other);
-  /// Lets the columns of one file tell about one another. `semicolons` part its fields.
-  static void share_hints(std::span<Evidence> columns, bool semicolons);
+  /// Lets the columns of one file tell about one another.
+  static void share_hints(std::span<Evidence> columns);
 
   [[nodiscard]] Inference infer() const;
   /// The conventions of those values that are numbers or dates, whatever the others are.
@@ -79,6 +84,8 @@ class Evidence {
   bool add_quickly(Cell cell);
   bool add_number(Cell cell);
   bool add_moment(Cell cell);
+  bool add_marked(Cell cell);
+  [[nodiscard]] Inference infer_from_text() const;
   [[nodiscard]] Inference infer_number() const;
   [[nodiscard]] Inference infer_moment() const;
 

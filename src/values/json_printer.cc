@@ -6,27 +6,34 @@
 #include <arrow/type_traits.h>
 
 #include "core/text.h"
+#include "values/json_text.h"
 #include "values/print_value.h"
 
 namespace wherry {
 
 using arrow::Type;
 
+char* write_json_escape(char special, char* out) {
+  *out++ = '\\';
+  switch (special) {
+    case '"':
+    case '\\': *out = special; break;
+    case '\n': *out = 'n'; break;
+    case '\r': *out = 'r'; break;
+    case '\t': *out = 't'; break;
+    default: return print::hex(std::copy_n("u00", 3, out), {&special, 1});
+  }
+  return out + 1;
+}
+
 void append_json_string(std::string_view text, Bytes& out) {
-  constexpr std::string_view kShortEscapes = "\"\"\\\\\nn\rr\tt";
   out.append('"');
   for (;;) {
     const auto* special = std::ranges::find_if(
         text, [](char c) { return static_cast<std::uint8_t>(c) < 0x20 || c == '"' || c == '\\'; });
     out.append({text.begin(), special});
     if (special == text.end()) break;
-    if (const std::size_t at = kShortEscapes.find(*special); at != std::string_view::npos) {
-      out.append('\\');
-      out.append(kShortEscapes[at + 1]);
-    } else {
-      out.append("\\u00");
-      out.end_at(print::hex(out.room(2), {special, 1}));
-    }
+    out.end_at(write_json_escape(*special, out.room(0)));
     text = {special + 1, text.end()};
   }
   out.append('"');
@@ -59,8 +66,11 @@ void JsonPrinter::append_flat(std::int64_t row, Bytes& out) {
   const Cell text = text_at(row);
   const Type::type id = array_->type_id();
   const bool number = (arrow::is_numeric(id) || arrow::is_decimal(id)) && is_digit(text.back());
-  if (number || id == Type::BOOL || is_json_) {
+  if (number || id == Type::BOOL) {
     out.append(text);
+  } else if (is_json_ && is_json(text)) {
+    out.room(2 * text.size());
+    append_compact_json(text, out);
   } else {
     append_json_string(text, out);
   }

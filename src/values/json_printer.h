@@ -11,6 +11,9 @@
 
 namespace wherry {
 
+/// Writes the escape for a quote, a backslash or a control character, and returns its end.
+char* write_json_escape(char special, char* out);
+
 /// Appends text as a JSON string, with its quotes.
 void append_json_string(std::string_view text, Bytes& out);
 

@@ -6,10 +6,10 @@
 
 #include <arrow/type_traits.h>
 #include <arrow/util/float16.h>
-#include <nlohmann/json.hpp>
 
 #include "core/error.h"
 #include "core/text.h"
+#include "values/json_text.h"
 #include "values/moment_text.h"
 #include "values/numeral.h"
 #include "values/text_cursor.h"
@@ -160,9 +160,11 @@ bool append_hex(std::string_view hex, Bytes& out) {
 }
 
 /// `\x00ff` as the printer writes it; any other text stands for its own bytes.
-Verdict parse_bytes(std::string_view text, const arrow::DataType& type, Bytes& out) {
+Verdict parse_bytes(std::string_view text, const Grammar& grammar, Bytes& out) {
+  const arrow::DataType& type = *grammar.type.arrow;
+  const std::string_view prefix = grammar.spelling.hex_bytes ? "0x" : "\\x";
   const std::size_t before = out.size();
-  if (!text.starts_with("\\x") || !append_hex(text.substr(2), out)) out.append(text);
+  if (!text.starts_with(prefix) || !append_hex(text.substr(2), out)) out.append(text);
   if (type.byte_width() < 0 || std::cmp_equal(out.size() - before, type.byte_width())) {
     return Verdict::ok;
   }
@@ -178,6 +180,11 @@ Verdict parse_uuid(std::string_view text, Bytes& out) {
 
 }  // namespace
 
+bool is_hex_literal(std::string_view text) {
+  Bytes ignored;
+  return text.starts_with("0x") && append_hex(text.substr(2), ignored);
+}
+
 bool can_parse(const arrow::DataType& type) {
   const Type::type id = type.id();
   return id == Type::NA || id == Type::BOOL || arrow::is_numeric(id) || arrow::is_decimal(id) ||
@@ -189,13 +196,12 @@ Verdict parse_value(std::string_view text, const Grammar& grammar, Bytes& out) {
   const Type::type id = grammar.type.id();
   if (id == Type::NA) return Verdict::malformed;
   if (id == Type::STRING) {
-    if (grammar.type.logical == Logical::json && !nlohmann::json::accept(text))
-      return Verdict::malformed;
+    if (grammar.type.logical == Logical::json && !is_json(text)) return Verdict::malformed;
     out.append(text);
     return Verdict::ok;
   }
   if (id == Type::BINARY || id == Type::FIXED_SIZE_BINARY) {
-    return parse_bytes(text, *grammar.type.arrow, out);
+    return parse_bytes(text, grammar, out);
   }
   text = trim(text);
   if (id == Type::BOOL) return parse_boolean(text, out);

@@ -30,6 +30,9 @@ struct Grammar {
   std::shared_ptr<const TimePattern> pattern{};
 };
 
+/// `0x` and whole bytes in hexadecimal.
+bool is_hex_literal(std::string_view text);
+
 bool can_parse(const arrow::DataType& type);
 
 /// The one strict parser for every type: it rounds, cuts and wraps nothing. Appends the value's

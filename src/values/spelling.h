@@ -14,6 +14,7 @@ enum class DateOrder : std::uint8_t { unknown, day_first, month_first };
 struct Spelling {
   DecimalMark mark = DecimalMark::unknown;
   DateOrder order = DateOrder::unknown;
+  bool hex_bytes = false;  ///< `0x00FF` stands for two bytes.
 
   bool operator==(const Spelling&) const = default;
 };

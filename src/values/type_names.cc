@@ -69,11 +69,11 @@ std::string nested_name(const arrow::DataType& type) {
     return fmt::format("map<{}, {}>", type_name({map->key_type()}), type_name({map->item_type()}));
   }
   if (const auto* list = dynamic_cast<const arrow::BaseListType*>(&type)) {
-    return fmt::format("list<{}>", type_name({list->value_type()}));
+    return fmt::format("list<{}>", type_name(from_arrow(list->value_type())));
   }
   std::vector<std::string> fields;
   for (const auto& field : type.fields()) {
-    fields.push_back(fmt::format("{}: {}", field->name(), type_name({field->type()})));
+    fields.push_back(fmt::format("{}: {}", field->name(), type_name(from_arrow(field->type()))));
   }
   return fmt::format("{}<{}>", type.name(), fmt::join(fields, ", "));
 }

@@ -2,24 +2,31 @@
 
 #include <algorithm>
 
+#include "connectors/files/options.h"
 #include "core/text.h"
+#include "formats/options.h"
+#include "storage/zip_archive.h"
 
 namespace wherry::files {
 namespace {
 
-std::vector<std::string_view> names_of(std::span<const Format> formats) {
+std::vector<std::string_view> names_of(std::span<const Format> formats, Side side) {
   std::vector<std::string_view> names;
-  for (const Format& format : formats) names.push_back(format.name);
+  for (const Format& format : formats) {
+    if (side == Side::in || format.write != nullptr) names.push_back(format.name);
+  }
   return names;
 }
+
+}  // namespace
 
 const Format* find_format(std::string_view path, const Settings& settings, Side side,
                           std::span<const Format> formats) {
   if (const auto given = settings.find(kFormat.name); given != settings.end()) {
     const auto format = std::ranges::find(formats, to_lower(given->second), &Format::name);
     if (format == formats.end()) {
-      refuse("{}format takes {}, not {}", flag_prefix(side), fmt::join(names_of(formats), "|"),
-             excerpt(given->second));
+      refuse("{}format takes {}, not {}", flag_prefix(side),
+             fmt::join(names_of(formats, side), "|"), excerpt(given->second));
     }
     return &*format;
   }
@@ -31,11 +38,10 @@ const Format* find_format(std::string_view path, const Settings& settings, Side 
   return format == formats.end() ? nullptr : &*format;
 }
 
-}  // namespace
-
 OptionList options_of(const Format& format, Side side) {
   OptionList options = side == Side::in ? format.in_options : format.out_options;
-  if (format.is_text) options.push_back(&kCompression);
+  if (format.is_text && (side == Side::in || format.write != nullptr))
+    options.push_back(&kCompression);
   return options;
 }
 
@@ -45,7 +51,11 @@ std::optional<FileKind> FileKind::of(std::string_view path, const Settings& sett
   const Format* format = find_format(inner_path, settings, side, formats);
   if (format == nullptr) return std::nullopt;
   OptionList known = options_of(*format, side);
-  known.push_back(&kFormat);
+  std::ranges::copy(common_options(side), std::back_inserter(known));
+  if (side == Side::out && format->write == nullptr) {
+    refuse("{} can be read, but not written as such; the formats for writing are {}",
+           printable(path), fmt::join(names_of(formats, side), ", "));
+  }
   Options options(settings, known, flag_prefix(side), format->name);
   if (format->is_text && options.has(kCompression))
     compression = compression_named(options.text(kCompression));
@@ -61,12 +71,36 @@ FileKind FileKind::require(std::string_view path, const Settings& settings, Side
                            std::span<const Format> formats) {
   if (auto kind = of(path, settings, side, formats)) return *std::move(kind);
   refuse("cannot tell the format of {} from its name; give {}format {}", printable(path),
-         flag_prefix(side), fmt::join(names_of(formats), "|"));
+         flag_prefix(side), fmt::join(names_of(formats, side), "|"));
+}
+
+FileKind FileKind::for_reading_back(const Settings& settings) const {
+  const OptionList known = options_of(*format, Side::in);
+  Settings shared = settings;
+  std::erase_if(shared, [&](const auto& entry) {
+    const auto& [name, value] = entry;
+    return std::ranges::count(known, name, &Option::name) == 0 ||
+           (name == kHeaderOut.name && value != "false" && value != "true");
+  });
+  return {format, compression, Options(shared, known, flag_prefix(Side::out), format->name)};
+}
+
+std::string FileKind::extension() const {
+  return fmt::format("{}{}", format->extensions[0], extension_for(compression));
 }
 
 std::unique_ptr<Source> FileKind::read(std::shared_ptr<Input> input, Context& context,
-                                       const Source* first, bool sample) const {
-  return format->read({decompress(std::move(input), compression), options, context, first, sample});
+                                       std::string part, const Source* first, bool sample) const {
+  if (compression == Compression::zip) {
+    const ZipArchive archive(input);
+    if (archive.members().size() != 1)
+      fail("{} holds {}, and not one", input->name(),
+           counted(std::ssize(archive.members()), "file"));
+    input = archive.open(archive.members()[0]);
+  } else {
+    input = decompress(std::move(input), compression);
+  }
+  return format->read({std::move(input), options, context, std::move(part), first, sample});
 }
 
 }  // namespace wherry::files

@@ -9,13 +9,6 @@
 
 namespace wherry::files {
 
-inline constexpr Option kFormat{
-    .name = "format", .value = "NAME", .help = "The format, if the extension does not say"};
-inline constexpr Option kCompression{.name = "compression",
-                                     .kind = Option::Kind::choice,
-                                     .value = "none|gzip|zstd|bzip2",
-                                     .help = "Of the whole file, if the extension does not say"};
-
 /// How one file is encoded, by its name and the options.
 struct FileKind {
   /// Nothing if neither tells the format. Refuses options that the format does not have.
@@ -26,8 +19,14 @@ struct FileKind {
   static FileKind require(std::string_view path, const Settings& settings, Side side,
                           std::span<const Format> formats);
 
+  /// For reading a file that was written with these settings.
+  [[nodiscard]] FileKind for_reading_back(const Settings& settings) const;
+  /// Such as `.csv.gz`.
+  [[nodiscard]] std::string extension() const;
+
+  /// A zip archive has to hold just one file.
   [[nodiscard]] std::unique_ptr<Source> read(std::shared_ptr<Input> input, Context& context,
-                                             const Source* first = nullptr,
+                                             std::string part = "", const Source* first = nullptr,
                                              bool sample = true) const;
 
   const Format* format;
@@ -35,6 +34,11 @@ struct FileKind {
   Options options;
 };
 
+/// By the option, or else the last extension; null if neither tells.
+const Format* find_format(std::string_view path, const Settings& settings, Side side,
+                          std::span<const Format> formats);
+
+/// Those of the format, and not those that any file has.
 OptionList options_of(const Format& format, Side side);
 
 }  // namespace wherry::files

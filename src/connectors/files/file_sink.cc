@@ -1,14 +1,11 @@
 #include "connectors/files/file_sink.h"
 
 #include <algorithm>
+#include <filesystem>
 
-#include <arrow/type_traits.h>
-
-#include "connectors/files/file_writer.h"
-#include "core/demands.h"
+#include "connectors/files/file_plan.h"
+#include "connectors/files/options.h"
 #include "core/text.h"
-#include "values/evidence.h"
-#include "values/type_names.h"
 
 namespace wherry::files {
 namespace {
@@ -19,7 +16,7 @@ enum class Wanted : std::uint8_t { nothing, all_columns };
 /// to guess where it starts.
 template <class Take>
 void read_serially(Source& source, std::int64_t split_bytes, Wanted wanted, Take take) {
-  ReadPlan plan{.split_bytes = split_bytes, .may_repeat = true};
+  ReadPlan plan{.split_bytes = split_bytes, .may_repeat = true, .wants_late_columns = false};
   const std::size_t columns = wanted == Wanted::all_columns ? source.schema().size() : 0;
   for (std::size_t column = 0; column < columns; ++column) plan.columns.push_back({column});
   source.start(plan);
@@ -34,84 +31,62 @@ void read_serially(Source& source, std::int64_t split_bytes, Wanted wanted, Take
   }
 }
 
-/// Text is appended as it was written, and in a file of other conventions it would mean otherwise.
-void refuse_other_spelling(const Column& offered, const Evidence& old, std::string_view file) {
-  const bool has_point =
-      arrow::is_floating(offered.type.id()) || arrow::is_decimal(offered.type.id());
-  const Spelling ours =
-      offered.evidence ? offered.evidence->spelling()
-                       : Spelling{.mark = has_point ? DecimalMark::point : DecimalMark::unknown};
-  const Spelling theirs = old.spelling();
-  const auto differ = []<class Choice>(Choice a, Choice b) {
-    return a != b && a != Choice::unknown && b != Choice::unknown;
-  };
-  if (old.surely_text() || (!differ(ours.mark, theirs.mark) && !differ(ours.order, theirs.order)))
-    return;
-  fail("column {} has another decimal mark or date order than in {}; --type can convert it",
-       excerpt(offered.name), file);
-}
-
 class FileSink final : public Sink {
  public:
-  FileSink(std::unique_ptr<Store> store, std::string path, FileKind kind, const Settings& settings,
-           Mode mode, Context& context)
-      : store_(std::move(store)),
-        path_(std::move(path)),
-        name_(printable(path_)),
-        kind_(std::move(kind)),
-        old_kind_(kind_),
-        mode_(mode),
-        context_(context) {
-    // The old file is read with those of the options that reading has too.
-    const OptionList known = options_of(*kind_.format, Side::in);
-    Settings shared = settings;
-    std::erase_if(shared, [&](const auto& entry) {
-      return std::ranges::count(known, entry.first, &Option::name) == 0;
-    });
-    old_kind_.options = Options(shared, known, flag_prefix(Side::out), kind_.format->name);
-  }
+  explicit FileSink(FileTarget target)
+      : to_(std::move(target)),
+        format_(*to_.kind.format),
+        path_(to_.place.address.location),
+        name_(to_.place.address.shown()),
+        old_kind_(to_.kind.for_reading_back(to_.place.settings)) {}
 
   SinkPlan plan(const Offer& offer) override {
+    offer_ = offer;
     const bool had_rows = look_at_old_file();
-    if (mode_ == Mode::create && had_rows) fail_not_empty(name_);
-    SinkPlan plan{.traits = kind_.format->traits};
-    plan.traits.undoable = store_->stages(path_);
-    plan.traits.erases_rows = mode_ == Mode::replace && had_rows;
-    piece_bytes_ = offer.piece_bytes;
-    places_.clear();
-    old_ ? plan_addition(offer, plan) : plan_new_file(offer, plan);
-    for (std::size_t i = 0; i < offer.columns.size(); ++i) {
-      Column& column = columns_[old_ ? places_[i] : i];
-      const bool nullable = column.nullable;
-      column = as_demanded(offer.columns[i], plan.columns[i], plan.traits);
-      column.nullable = nullable;
-    }
-    const bool continued = old_ && kind_.format->continues_files;
-    encoder_ = kind_.format->write(
-        {columns_, kind_.options, context_, piece_bytes_, continued ? old_.get() : nullptr});
+    if (to_.mode == Mode::create && had_rows) fail_not_empty(name_);
+    plan_.emplace(to_.kind, offer, old_.get(), name_);
+    if (to_.mode == Mode::create && !lone_header_.empty() &&
+        lone_header_ != names_of(plan_->columns()))
+      fail("{} already holds a line that is not this table's header; use --mode replace", name_);
+
+    const bool continued = old_ && format_.continues_files;
+    encoder_ = format_.write({.columns = plan_->columns(),
+                              .options = to_.kind.options,
+                              .context = to_.context,
+                              .piece_bytes = offer.piece_bytes,
+                              .compression = to_.kind.compression,
+                              .part = sheet_,
+                              .old = continued || keeps_sheets_ ? old_input_ : nullptr,
+                              .continued = continued ? old_.get() : nullptr});
+
+    SinkPlan plan{.traits = format_.traits, .columns = plan_->demands()};
+    plan.traits.undoable = to_.store->stages(path_);
+    plan.traits.erases_rows = to_.mode == Mode::replace && had_rows;
+    const Options& options = to_.kind.options;
+    if (!plan.traits.undoable && (options.has(kBatchSize) || options.has(kBatchTimeout)))
+      plan.traits.pace = {options.number(kBatchSize), options.duration(kBatchTimeout)};
     const char* verb = plan.traits.erases_rows ? "replace" : "write";
-    if (old_) verb = "append to";
-    plan.actions.push_back(fmt::format(
-        "{} {} as {}", verb, path_ == "-" ? "standard output" : name_, kind_.format->name));
+    plan.actions.push_back(fmt::format("{} {} as {}", old_ ? "append to" : verb,
+                                       path_ == "-" ? "standard output" : name_, format_.name));
     return plan;
   }
 
   void begin() override {
-    out_ = store_->create(path_);
+    out_ = to_.store->create(path_);
+    // The table before this one may have gone to another sheet since the plan was made.
+    if (format_.parts == Parts::sheets) plan(Offer(offer_));
     check_undisturbed();
-    if (old_ && kind_.format->continues_files) copy_old_bytes();
-    if (kind_.compression != Compression::none)
-      compressing_ = std::make_shared<CompressingOutput>(out_, kind_.compression);
-    assembler_ = encoder_->assemble(compressing_ ? compressing_ : out_);
-    if (old_ && !kind_.format->continues_files) rewrite_old_rows();
+    if (old_ && format_.is_text) check_old_rows();
+    const std::filesystem::path plain(split_compression(path_).second);
+    const std::string stem = path_ == "-" ? "data" : plain.filename().string();
+    assembler_ = encoder_->assemble(
+        out_, plain.has_extension() ? stem : stem + std::string(format_.extensions[0]));
+    if (old_ && !format_.continues_files) rewrite_old_rows();
   }
 
-  std::unique_ptr<Writer> writer() override {
-    return std::make_unique<FileWriter>(encoder_->writer(), columns_, places_, kind_.compression);
-  }
+  std::unique_ptr<Writer> writer() override { return plan_->arranging(encoder_->writer()); }
 
   Receipt stage(Piece& piece, std::vector<BadRow>& /*refused*/) override {
-    if (compressing_) compressing_->pass_through(static_cast<TextPiece&>(piece).text.view());
     assembler_->append(piece);
     return {.rows = piece.rows};
   }
@@ -129,131 +104,111 @@ class FileSink final : public Sink {
 
   void abort() noexcept override {
     assembler_.reset();
-    compressing_.reset();
     out_.reset();
   }
 
  private:
-  /// Returns whether the file holds rows. What cannot be read is taken to hold some.
+  /// Returns whether the table holds rows. What cannot be read is taken to hold some.
   bool look_at_old_file() {
     old_.reset();
-    old_input_ = store_->existing(path_);
+    lone_header_.clear();
+    keeps_sheets_ = false;
+    sheet_ = to_.place.address.part;
+    old_input_ = to_.store->existing(path_);
     if (!old_input_ || old_input_->size() == 0) return false;
-    if (mode_ == Mode::append) {
-      old_ = old_kind_.read(old_input_, context_);
-      if (old_->schema().empty()) old_.reset();
+    if (format_.parts == Parts::sheets && !find_old_sheet()) return false;
+    if (to_.mode == Mode::append) {
+      old_ = old_kind_.read(old_input_, to_.context, sheet_);
+      if (old_->schema().empty() && !old_->traits().columns_guessed) old_.reset();
       return true;
     }
     try {
-      const auto source = old_kind_.read(old_input_, context_, nullptr, /*sample=*/false);
+      const auto source =
+          old_kind_.read(old_input_, to_.context, sheet_, nullptr, /*sample=*/false);
       // A lone line of text is a header only if it has our names: otherwise it may be data.
-      lone_header_ = names_of(source->schema());
+      if (format_.continues_files) lone_header_ = names_of(source->schema());
       bool any = !source->traits().notes.empty();
       read_serially(*source, kMiB, Wanted::nothing,
                     [&](const Batch& batch) { return !(any |= batch.rows > 0); });
       return any;
     } catch (const std::runtime_error&) {
-      context_.stop_if_cancelled();
+      to_.context.stop_if_cancelled();
       return true;
     }
   }
 
-  void plan_new_file(const Offer& offer, SinkPlan& plan) {
-    const bool other_line = old_input_ && kind_.format->is_text && !lone_header_.empty() &&
-                            lone_header_ != names_of(offer.columns);
-    if (mode_ == Mode::create && other_line) {
-      fail("{} already holds a line that is not this table's header; use --mode replace", name_);
+  /// Returns whether the workbook has something on the sheet that is to be written.
+  bool find_old_sheet() {
+    std::vector<std::string> filled;
+    try {
+      filled = format_.sheets(old_input_, Side::out);
+    } catch (const Error&) {
+      if (!sheet_.empty()) throw;
+      return true;
     }
-    columns_ = offer.columns;
-    plan.columns = accept_all(offer);
-    if (kind_.format->substitute == nullptr) return;
-    for (std::size_t i = 0; i < columns_.size(); ++i)
-      plan.columns[i].type = kind_.format->substitute(columns_[i].type);
-  }
-
-  void plan_addition(Offer offer, SinkPlan& plan) {
-    columns_ = old_->schema();
-    offer.by_position |= !old_->traits().named_columns;
-    places_ = match_existing(offer, columns_, name_);
-    for (const std::size_t place : places_) {
-      const Column& column = columns_[place];
-      plan.columns.push_back({.name = column.name, .nullable = column.nullable});
-      if (column.evidence) {
-        refuse_other_spelling(offer.columns[plan.columns.size() - 1], *column.evidence, name_);
-      } else {
-        const bool encoded = column.type.id() == arrow::Type::DICTIONARY ||
-                             column.type.id() == arrow::Type::RUN_END_ENCODED;
-        plan.columns.back().type = encoded ? ValueType{plain_type(column.type.arrow)} : column.type;
-      }
+    if (sheet_.empty() && filled.size() > 1) {
+      refuse("{} has {}; name the one to write, as in '{}#{}'", name_,
+             counted(std::ssize(filled), "sheet"), name_, printable(filled[0]));
     }
-    for (std::size_t i = 0; i < columns_.size(); ++i) {
-      if (!columns_[i].nullable && std::ranges::count(places_, i) == 0) {
-        fail("{} needs a value in column {}, which the source lacks", name_,
-             excerpt(columns_[i].name));
-      }
-    }
+    if (sheet_.empty() && !filled.empty()) sheet_ = filled[0];
+    keeps_sheets_ = !sheet_.empty();
+    return std::ranges::any_of(
+        filled, [&](const std::string& each) { return equal_ignoring_case(each, sheet_); });
   }
 
   /// What `plan` found must hold under the lock, and still when the file is replaced.
   void check_undisturbed() const {
-    if (mode_ == Mode::replace) return;
+    if (to_.mode == Mode::replace && !keeps_sheets_) return;
     if (old_input_) old_input_->check_unchanged();
-    if (!old_input_ && store_->existing(path_))
+    if (!old_input_ && to_.store->existing(path_))
       fail("{} was created by something else during this run", name_);
   }
 
-  void copy_old_bytes() {
+  /// Rows behind a quote that is never closed would be lost in it.
+  void check_old_rows() {
     try {
-      read_serially(*old_, 4 * kMiB, Wanted::nothing, [](const Batch& /*batch*/) { return true; });
+      read_serially(*old_, 4 * kMiB, Wanted::nothing, [&](const Batch& /*batch*/) {
+        to_.context.stop_if_cancelled();
+        return true;
+      });
     } catch (const BrokenInput& broken) {
       fail("cannot add rows to {}: {}", name_, broken.what());
-    }
-    const auto stream = old_input_->stream(0);
-    Bytes block;
-    for (bool more = true; more; block.clear()) {
-      context_.stop_if_cancelled();
-      more = read_into(block, *stream, kMiB);
-      out_->append(block.view());
     }
   }
 
   void rewrite_old_rows() {
     const auto writer = encoder_->writer();
-    read_serially(*old_, piece_bytes_, Wanted::all_columns, [&](const Batch& batch) {
-      context_.stop_if_cancelled();
+    read_serially(*old_, offer_.piece_bytes, Wanted::all_columns, [&](const Batch& batch) {
+      to_.context.stop_if_cancelled();
       if (const auto piece = writer->write(batch)) assembler_->append(*piece);
       return true;
     });
     if (const auto piece = writer->flush()) assembler_->append(*piece);
   }
 
-  std::unique_ptr<Store> store_;
-  std::string path_;
+  FileTarget to_;
+  const Format& format_;
+  const std::string& path_;
   std::string name_;
-  FileKind kind_;
   FileKind old_kind_;
-  Mode mode_;
-  Context& context_;
 
+  Offer offer_;
   std::shared_ptr<Input> old_input_;
   std::unique_ptr<Source> old_;  // Set if rows are added to it.
   std::vector<std::string> lone_header_;
-  Schema columns_;
-  std::vector<std::size_t> places_;
-  std::int64_t piece_bytes_ = 0;
+  std::string sheet_;
+  bool keeps_sheets_ = false;
+  std::optional<FilePlan> plan_;
   std::unique_ptr<Encoder> encoder_;
 
   std::shared_ptr<Output> out_;
-  std::shared_ptr<CompressingOutput> compressing_;
   std::unique_ptr<Assembler> assembler_;
 };
 
 }  // namespace
 
-std::unique_ptr<Sink> make_file_sink(std::unique_ptr<Store> store, std::string path, FileKind kind,
-                                     const Settings& settings, Mode mode, Context& context) {
-  return std::make_unique<FileSink>(std::move(store), std::move(path), std::move(kind), settings,
-                                    mode, context);
+std::unique_ptr<Sink> make_file_sink(FileTarget target) {
+  return std::make_unique<FileSink>(std::move(target));
 }
 
 }  // namespace wherry::files

@@ -1,15 +1,25 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
 #include "connectors/files/file_kind.h"
 #include "storage/store.h"
 
 namespace wherry::files {
 
-/// One file as a target, in any mode. `settings` are those from which `kind` was made.
-std::unique_ptr<Sink> make_file_sink(std::unique_ptr<Store> store, std::string path, FileKind kind,
-                                     const Settings& settings, Mode mode, Context& context);
+/// Where and how to write.
+struct FileTarget {
+  std::unique_ptr<Store> store;
+  Place place;
+  FileKind kind;
+  Mode mode;
+  Context& context;
+};
+
+/// One file, or one sheet of a workbook.
+std::unique_ptr<Sink> make_file_sink(FileTarget target);
+
+/// A folder of files, cut by rows, by size or by the values of columns.
+std::unique_ptr<Sink> make_set_sink(FileTarget target);
 
 }  // namespace wherry::files

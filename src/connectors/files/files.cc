@@ -1,14 +1,17 @@
 #include "connectors/files/files.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "connectors/files/file_kind.h"
+#include "connectors/files/file_list.h"
 #include "connectors/files/file_sink.h"
+#include "connectors/files/options.h"
 #include "connectors/files/partition_path.h"
 #include "core/parallel.h"
 #include "core/text.h"
-#include "storage/glob.h"
 #include "storage/store.h"
+#include "storage/zip_archive.h"
 
 namespace wherry::files {
 namespace {
@@ -18,10 +21,27 @@ class FileConnector final : public Connector {
   explicit FileConnector(std::vector<Format> formats) : formats_(std::move(formats)) {}
 
   [[nodiscard]] bool handles(const Place& /*place*/) const override { return true; }
-  [[nodiscard]] bool names_tables(const Place& /*place*/) const override { return false; }
+
+  [[nodiscard]] Naming naming(const Place& place) const override {
+    const Format* format = find_format(place.address.location, place.settings, Side::in, formats_);
+    return format != nullptr && format->parts == Parts::sheets && !asks_for_set(place.settings)
+               ? Naming::optional
+               : Naming::none;
+  }
+
+  [[nodiscard]] std::string table_name(const Place& place) const override {
+    const auto& [location, part] = place.address;
+    if (part.starts_with('/')) return part.substr(part.rfind('/') + 1);
+    if (!part.empty() && !is_archive(location, place.settings)) return part;
+    std::filesystem::path path(split_compression(part.empty() ? location : part).second);
+    if (!path.has_filename()) path = path.parent_path();
+    const std::string stem = path.stem();
+    return stem == "-" || stem == "." || stem.find_first_of("*?") != std::string::npos ? "" : stem;
+  }
 
   [[nodiscard]] std::vector<OptionGroup> options() const override {
-    std::vector<OptionGroup> groups{{"Any file", {&kFormat}, {&kFormat}}};
+    std::vector<OptionGroup> groups{
+        {"Any file", common_options(Side::in), common_options(Side::out)}};
     for (const Format& format : formats_) {
       OptionGroup group{std::string(format.name), options_of(format, Side::in),
                         options_of(format, Side::out)};
@@ -34,40 +54,47 @@ class FileConnector final : public Connector {
     return groups;
   }
 
-  std::optional<std::vector<std::string>> tables(const Place& /*place*/,
-                                                 Context& /*context*/) const override {
-    return std::nullopt;
+  std::optional<std::vector<std::string>> tables(const Place& place,
+                                                 Context& context) const override {
+    const std::string& part = place.address.part;
+    // With no member named, all of an archive is one table.
+    const bool whole = is_archive(place.address.location, place.settings) &&
+                       (part.empty() || part.starts_with('/'));
+    const auto entries = whole ? std::nullopt : inside(place, context);
+    if (!entries) return std::nullopt;
+    std::vector<std::string> names;
+    for (const Entry& entry : *entries) {
+      if (entry.kind == "sheet" || is_data_member(entry.name)) names.push_back(entry.name);
+    }
+    return names;
   }
 
   std::vector<Entry> list(const Place& place, Context& context) const override {
+    if (auto entries = inside(place, context)) return *std::move(entries);
     return store_for(place.address, context)->list(place.address.location);
   }
 
   void add_sources(const Place& place, Context& context,
                    std::vector<NamedSource>& sources) const override {
     constexpr std::size_t kSampledFiles = 8;
-    const std::string& location = place.address.location;
-    const auto inputs = store_for(place.address, context)->find(location);
-    refuse_part(place);
-    const bool named_alone = inputs[0]->name() == printable(location) || !inputs[0]->size();
-    const bool in_folder = !named_alone && !is_pattern(location);
+    const auto files = list_files(place, formats_, context);
     const std::size_t earlier = sources.size();
-    const std::size_t end = earlier + inputs.size();
+    const std::size_t end = earlier + files.size();
     // Samples come from all over a long list, but from no more files than is quick.
     const std::size_t stride = (end / kSampledFiles) + 1;
     const Source* first = nullptr;
     const auto open = [&](std::size_t number) {
       context.stop_if_cancelled();
-      const auto& input = inputs[number - earlier];
-      const auto kind = named_alone
-                            ? FileKind::require(location, place.settings, Side::in, formats_)
-                            : FileKind::of(input->name(), place.settings, Side::in, formats_);
+      const auto& [input, kind, part, path] = files[number - earlier];
       NamedSource& named = sources[number];
       named.name = input->name();
-      if (!kind || (in_folder && is_set_aside(named.name))) return;
-      named.source = kind->read(input, context, first, first == nullptr || number % stride == 0);
-      if (!named_alone)
-        named.constants = partition_values(location, named.name, named.source->schema());
+      if (!kind) return;
+      named.source =
+          kind->read(input, context, part, first, first == nullptr || number % stride == 0);
+      if (kind->format->parts == Parts::sheets && !part.empty())
+        named.name += '#' + printable(part);
+      if (!path.empty())
+        named.constants = partition_values(place.address.location, path, named.source->schema());
     };
 
     // The others may take their header from the table's first file, so that is opened before them.
@@ -79,28 +106,49 @@ class FileConnector final : public Connector {
       if (source != nullptr && !source->schema().empty()) first = source;
     }
     parallel_for(std::max(next, earlier), end, context.threads(), open);
-    if (std::ranges::none_of(std::span(sources).subspan(earlier),
-                             [](const NamedSource& named) { return named.source != nullptr; })) {
-      FileKind::require(inputs[0]->name(), place.settings, Side::in, formats_);
-    }
   }
 
   std::unique_ptr<Sink> sink(const Place& place, Mode mode, Context& context) const override {
     auto store = store_for(place.address, context);
-    refuse_part(place);
-    const std::string& path = place.address.location;
-    store->existing(path);  // A folder is better refused as a folder than for having no extension.
+    std::string_view path = place.address.location;
+    const bool set = asks_for_set(place.settings);
+    // A folder is better refused as a folder than for having no extension.
+    if (!set) store->existing(place.address.location);
+    while (path.size() > 1 && path.ends_with('/')) path.remove_suffix(1);
     FileKind kind = FileKind::require(path, place.settings, Side::out, formats_);
-    return make_file_sink(std::move(store), path, std::move(kind), place.settings, mode, context);
+    if (!place.address.part.empty() && kind.format->parts != Parts::sheets) {
+      refuse(
+          "{} is a file of one table, so it has no {}; a SQLite database is named .db, .sqlite or "
+          ".sqlite3",
+          printable(path), excerpt('#' + place.address.part));
+    }
+    FileTarget target{std::move(store), place, std::move(kind), mode, context};
+    return set ? make_set_sink(std::move(target)) : make_file_sink(std::move(target));
   }
 
  private:
-  static void refuse_part(const Place& place) {
-    if (place.address.part.empty()) return;
-    refuse(
-        "{} is a file of one table, so it has no {}; a SQLite database is named .db, .sqlite or "
-        ".sqlite3",
-        printable(place.address.location), excerpt('#' + place.address.part));
+  /// The sheets of a workbook or the members of an archive, if the place is one such file.
+  std::optional<std::vector<Entry>> inside(const Place& place, Context& context) const {
+    const std::string& location = place.address.location;
+    const bool archive = is_archive(location, place.settings);
+    if (!archive && naming(place) == Naming::none) return std::nullopt;
+    const auto store = store_for(place.address, context);
+    // A pipe could not be read again.
+    if (!store->stages(location)) return std::nullopt;
+    const auto input = store->find(location)[0];
+    if (input->name() != printable(location)) return std::nullopt;
+
+    std::vector<Entry> entries;
+    if (archive) {
+      const ZipArchive zip(input);
+      for (const ZipMember& member : zip.members())
+        entries.push_back({member.name, "file", member.plain.size});
+    } else {
+      for (std::string& sheet :
+           find_format(location, place.settings, Side::in, formats_)->sheets(input, Side::in))
+        entries.push_back({std::move(sheet), "sheet"});
+    }
+    return entries;
   }
 
   std::vector<Format> formats_;

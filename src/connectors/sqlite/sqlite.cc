@@ -9,6 +9,7 @@
 #include "core/text.h"
 #include "sql/table_sink.h"
 #include "values/evidence.h"
+#include "values/json_shape.h"
 #include "values/type_names.h"
 
 namespace wherry::sqlite {
@@ -141,7 +142,7 @@ class SqliteConnector final : public Connector {
            (extension == ".db" || extension == ".sqlite" || extension == ".sqlite3");
   }
 
-  [[nodiscard]] bool names_tables(const Place& /*place*/) const override { return true; }
+  [[nodiscard]] Naming naming(const Place& /*place*/) const override { return Naming::required; }
   [[nodiscard]] std::vector<OptionGroup> options() const override { return {}; }
 
   std::optional<std::vector<std::string>> tables(const Place& place,
@@ -179,7 +180,8 @@ class SqliteConnector final : public Connector {
     // With no values to go by, a decimal that could be too long is text.
     Dialect cautious;
     for (const Column& column : columns) {
-      if (may_need_text(*column.type.arrow) && !(column.evidence && column.evidence->fits_double()))
+      const Evidence* numbers = column.shape ? &column.shape->numbers() : column.evidence.get();
+      if (may_need_text(*column.type.arrow) && (numbers == nullptr || !numbers->fits_double()))
         cautious.store_as_text(column.name);
     }
     Schema stored = columns;

@@ -89,7 +89,7 @@ std::string Dialect::column_type(const Column& column) const {
   if (id == Type::STRING || arrow::is_interval(id)) return "TEXT";
 
   std::string name = type_name(type);
-  if (column.evidence && arrow::is_decimal(id)) name.insert(name.find('('), kFlexible);
+  if (column.untyped() && arrow::is_decimal(id)) name.insert(name.find('('), kFlexible);
   if (as_text) name.insert(name.find('('), kAsText);
   std::ranges::transform(name, name.begin(),
                          [](char c) { return is_letter(c) ? static_cast<char>(c - 32) : c; });

@@ -16,15 +16,6 @@ constexpr Option kCodec{.name = "compression",
                         .fallback = "none",
                         .help = "The codec for buffers"};
 
-/// The file form allows one dictionary for a column, but each batch may bring its own.
-ArrowType without_dictionaries(const ArrowType& type) {
-  return rewrite_type(type, [](const ArrowType& part) {
-    const bool encoded =
-        part->id() == arrow::Type::DICTIONARY || part->id() == arrow::Type::RUN_END_ENCODED;
-    return encoded ? plain_type(part) : part;
-  });
-}
-
 struct Layout {
   std::shared_ptr<arrow::Schema> schema;
   arrow::ipc::IpcWriteOptions options;
@@ -99,7 +90,8 @@ class IpcEncoder final : public Encoder {
   [[nodiscard]] std::unique_ptr<Writer> writer() const override {
     return std::make_unique<IpcWriter>(layout_);
   }
-  [[nodiscard]] std::unique_ptr<Assembler> assemble(std::shared_ptr<Output> out) const override {
+  [[nodiscard]] std::unique_ptr<Assembler> assemble(std::shared_ptr<Output> out,
+                                                    const std::string& /*name*/) const override {
     return std::make_unique<IpcAssembler>(std::move(out), layout_, as_file_);
   }
 

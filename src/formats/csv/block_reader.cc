@@ -6,9 +6,11 @@
 
 #include "core/contract.h"
 #include "core/error.h"
+#include "core/limits.h"
 #include "core/text.h"
 #include "formats/csv/field.h"
-#include "formats/csv/vector_kernels.h"
+#include "storage/encoding.h"
+#include "values/byte_search.h"
 
 namespace wherry::csv {
 namespace {
@@ -92,27 +94,21 @@ std::int64_t BlockReader::skip_to_likely_record() {
   return passed_;
 }
 
-void BlockReader::read_whole_records(Bytes& text, bool patient) {
+void BlockReader::read_whole_records(Bytes& text) {
   const Dialect& dialect = layout_.dialect;
   // Near the limit, little is read beyond it: the rest is the next split's.
   std::size_t wanted = std::min<std::size_t>(block_bytes_, limit_ - passed_ + (4 * kKiB));
   for (;; wanted = std::max(wanted, text.size()) * 2) {
-    while (!ended_ && text.size() < wanted) {
-      if (!patient && !stream_->ready(std::chrono::milliseconds(0))) break;
-      char* const out = text.room(wanted - text.size());
-      const std::size_t count = stream_->read({out, wanted - text.size()});
-      text.end_at(out + count);
-      ended_ = count == 0;
-    }
+    if (!ended_ && text.size() < wanted) ended_ = !read_into(text, *stream_, wanted - text.size());
     text.room(0);
     scan(text.view(), dialect, index_);
     if (!index_.record_ends().empty() || text.empty()) return;
     if (ended_) break;
-    if (text.size() < wanted && !patient) return;
-    if (std::cmp_greater(text.size(), kLongestRecord)) {
+
+    if (std::cmp_greater(text.size(), limit::kRecordBytes)) {
       throw BrokenInput(lines_, fmt::format("the record is longer than the limit of {} MiB; is a "
                                             "quote left open?",
-                                            kLongestRecord / kMiB));
+                                            limit::kRecordBytes / kMiB));
     }
   }
   text.append(dialect.terminator);
@@ -199,16 +195,13 @@ void BlockReader::check_encoding(std::size_t size, Faults& faults) {
          ++column) {
       const std::string_view raw = field(row, column);
       if (simdutf::validate_utf8(raw.data(), raw.size())) continue;
-      faults.push_back({number, layout_.names[column],
-                        fmt::format("{} is not valid in the file's encoding; name that with "
-                                    "--in-encoding, such as windows-1252",
-                                    excerpt(raw))});
+      faults.push_back({number, layout_.names[column], explain_encoding(raw)});
       row.fields = 0;
     }
   }
 }
 
-bool BlockReader::advance(Faults& faults, bool patient) {
+bool BlockReader::advance(Faults& faults) {
   if (passed_ > limit_) return false;
   const std::size_t last_rows = block_ ? block_->rows_.size() : 0;
   block_.reset();  // So that the allocator can hand the same, cached, memory out again.
@@ -219,7 +212,7 @@ bool BlockReader::advance(Faults& faults, bool patient) {
   Bytes& text = block_->text_;
   text.room(std::min<std::size_t>(block_bytes_, limit_ - passed_ + (4 * kKiB)));
   text.append(rest_.view());
-  read_whole_records(text, patient);
+  read_whole_records(text);
   const std::size_t size = list_rows(faults);
   check_encoding(size, faults);
 
@@ -250,7 +243,7 @@ std::span<const Cell> BlockReader::cells(std::size_t column, std::int64_t begin,
   unescaped_.room(rows.back().end - rows.front().begin);
 
   Cell* out = cells_.data();
-  if (!dialect.is_simple() || !dialect.null_texts.empty()) {
+  if (!dialect.is_simple() || !dialect.null_texts.empty() || dialect.flavor != Flavor::plain) {
     for (const BlockText::Row& row : rows) {
       *out++ =
           column < row.fields ? unusual_value(field(row, column), column, begin, faults) : Cell();

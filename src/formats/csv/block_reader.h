@@ -52,9 +52,8 @@ class BlockReader {
   /// Passes over bytes up to where a record most likely starts, and returns how many.
   std::int64_t skip_to_likely_record();
 
-  /// Moves to the next block, and adds a fault for each row that cannot be taken apart. Unless
-  /// `patient`, it makes do with the records that a pipe has ready.
-  bool advance(Faults& faults, bool patient = true);
+  /// Moves to the next block, and adds a fault for each row that cannot be taken apart.
+  bool advance(Faults& faults);
 
   [[nodiscard]] std::int64_t rows() const { return std::ssize(block_->rows_); }
   [[nodiscard]] std::shared_ptr<const Origin> origin() const { return block_; }
@@ -62,13 +61,12 @@ class BlockReader {
   std::span<const Cell> cells(std::size_t column, std::int64_t begin, std::int64_t end,
                               Faults& faults);
 
-  [[nodiscard]] bool at_end() const { return ended_ && rest_.empty(); }
   [[nodiscard]] std::int64_t bytes_passed() const { return passed_; }
   [[nodiscard]] std::int64_t lines_passed() const { return lines_; }
   [[nodiscard]] const EmptyRows& empty_rows_passed() const { return empty_rows_; }
 
  private:
-  void read_whole_records(Bytes& text, bool patient);
+  void read_whole_records(Bytes& text);
   std::size_t list_rows(Faults& faults);
   void check_width(BlockText::Row& row, Faults& faults) const;
   void check_encoding(std::size_t size, Faults& faults);

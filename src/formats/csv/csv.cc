@@ -16,14 +16,15 @@ Format delimited(std::string_view name, const std::vector<std::string_view>& ext
       .extensions = extensions,
       .in_options = {&kDelimiter, &kQuote, &kEscape, &kTerminator, &kComment, &kSkipRows,
                      &kHeaderIn, &kNullTexts, &kTrim, &kPadRows, &kEmptyRows, &kDecimalMark,
-                     &kDateOrder, &kEncoding},
+                     &kDateOrder, &kEncoding, &kDialectIn},
       .out_options = {&kDelimiter, &kQuote, &kEscape, &kTerminator, &kQuoteAll, &kHeaderOut,
-                      &kNullText},
+                      &kNullText, &kEncoding, &kDialectOut},
       .traits = {.keeps_text = true},
       .is_text = true,
       .continues_files = true,
       .read = [](const FileToRead& file) -> std::unique_ptr<Source> {
-        return std::make_unique<CsvSource>(file, kImplied);
+        return std::make_unique<CsvSource>(file, decode(file.input, file.options.text(kEncoding)),
+                                           kImplied);
       },
       .write = [](const FileToWrite& file) { return make_encoder(file, kImplied); },
   };

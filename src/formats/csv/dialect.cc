@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <simdutf.h>
+
 #include "core/error.h"
 #include "core/text.h"
 #include "formats/csv/options.h"
@@ -19,13 +21,6 @@ constexpr std::array kWords{Word{"comma", ","},   Word{"semicolon", ";"}, Word{"
                             Word{"crlf", "\r\n"}, Word{"cr", "\r"},       Word{"\\t", "\t"},
                             Word{"\\n", "\n"},    Word{"\\r\\n", "\r\n"}, Word{"\\r", "\r"}};
 
-std::string punctuation(const Options& options, const Option& option) {
-  const std::string given = options.text(option);
-  if (options.has(option) && given.empty()) refuse("{} is empty", options.spelling(option));
-  const auto* word = std::ranges::find(kWords, to_lower(given), &Word::name);
-  return word == kWords.end() ? given : std::string(word->text);
-}
-
 std::optional<char> character(const Options& options, const Option& option) {
   const std::string given = options.text(option);
   if (given.empty() || given == "none") return std::nullopt;
@@ -38,23 +33,41 @@ std::optional<char> character(const Options& options, const Option& option) {
 
 }  // namespace
 
+std::string punctuation(const Options& options, const Option& option) {
+  const std::string given = options.text(option);
+  if (options.has(option) && given.empty()) refuse("{} is empty", options.spelling(option));
+  const auto* word = std::ranges::find(kWords, to_lower(given), &Word::name);
+  return word == kWords.end() ? given : std::string(word->text);
+}
+
 Dialect Dialect::from(const Options& options, char implied_delimiter) {
   Dialect dialect{.delimiter = punctuation(options, kDelimiter),
                   .terminator = punctuation(options, kTerminator),
                   .quote = character(options, kQuote),
-                  .escape = character(options, kEscape),
+                  .escape = options.text(kEscape),
                   .comment = options.text(kComment),
                   .trim = options.flag(kTrim),
                   .null_texts = options.list(kNullTexts)};
   if (dialect.delimiter.empty() && implied_delimiter != 0) dialect.delimiter = implied_delimiter;
-  if (dialect.escape == dialect.quote) dialect.escape.reset();  // Doubling is always understood.
+  // Doubling is always understood.
+  if (dialect.escape == "none" ||
+      (dialect.escape.size() == 1 && dialect.escape[0] == dialect.quote))
+    dialect.escape.clear();
+  if (!simdutf::validate_ascii(dialect.escape.data(), dialect.escape.size()))
+    refuse("{} takes ASCII characters, not {}", options.spelling(kEscape), excerpt(dialect.escape));
+  if (options.text(kDialectIn) == "excel") dialect.flavor = Flavor::excel;
+  if (options.text(kDialectIn) == "bcp") {
+    dialect.flavor = Flavor::bcp;
+    if (!options.has(kQuote)) dialect.quote.reset();
+  }
 
   const auto holds = [](const std::string& text, std::optional<char> c) {
     return c && text.find(*c) != std::string::npos;
   };
   const std::string separators = dialect.delimiter + dialect.terminator;
   const std::string ends = dialect.terminator.empty() ? "\r\n" : dialect.terminator;
-  if (holds(separators, dialect.quote) || holds(separators, dialect.escape) ||
+  if (holds(separators + dialect.escape, dialect.quote) ||
+      separators.find_first_of(dialect.escape) != std::string::npos ||
       dialect.delimiter.find(ends) != std::string::npos || holds(dialect.delimiter, '\n')) {
     refuse("the delimiter, terminator, quote and escape must differ from one another");
   }

@@ -3,15 +3,16 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "formats/csv/formula_guard.h"
 #include "formats/csv/scanner.h"
 
 namespace wherry::csv {
 namespace {
 
-char unescaped(char escape, char c) {
+char unescaped(std::string_view escape, char c) {
   constexpr std::string_view kLetters = "nrt0";
   constexpr std::array kMeanings{'\n', '\r', '\t', '\0'};
-  const std::size_t letter = escape == '\\' ? kLetters.find(c) : std::string_view::npos;
+  const std::size_t letter = escape == "\\" ? kLetters.find(c) : std::string_view::npos;
   return letter == std::string_view::npos ? c : kMeanings[letter];
 }
 
@@ -22,11 +23,12 @@ std::optional<Cell> unescape(std::string_view rest, bool quoted, const Dialect& 
   for (;;) {
     const std::size_t quote = quoted && dialect.quote ? rest.find(*dialect.quote) : kNowhere;
     const std::size_t escape =
-        dialect.escape ? rest.substr(0, quote).find(*dialect.escape) : kNowhere;
+        dialect.escape.empty() ? kNowhere : rest.substr(0, quote).find(dialect.escape);
     const std::size_t at = std::min(quote, escape);
     if (at == kNowhere && quoted) return std::nullopt;
     const std::string_view plain = rest.substr(0, at);
-    const bool goes_on = at != kNowhere && at + 1 < rest.size();
+    const std::size_t mark = at == quote ? 1 : dialect.escape.size();
+    const bool goes_on = at != kNowhere && at + mark < rest.size();
     if (!goes_on || (at == quote && rest[at + 1] != rest[at])) {
       if (goes_on && !trim(rest.substr(at + 1)).empty()) return std::nullopt;
       if (scratch.size() == start) return plain;
@@ -34,21 +36,28 @@ std::optional<Cell> unescape(std::string_view rest, bool quoted, const Dialect& 
       return scratch.view().substr(start);
     }
     scratch.append(plain);
-    scratch.append(unescaped(rest[at], rest[at + 1]));
-    rest.remove_prefix(at + 2);
+    scratch.append(unescaped(rest.substr(at, mark), rest[at + mark]));
+    rest.remove_prefix(at + mark + 1);
   }
 }
 
-}  // namespace
-
-std::optional<Cell> field_value(std::string_view raw, const Dialect& dialect, Bytes& scratch) {
+std::optional<Cell> unquoted(std::string_view raw, const Dialect& dialect, Bytes& scratch) {
   if (dialect.trim) raw = trim(raw);
   if (!raw.empty() && raw.front() == dialect.quote) {
     return unescape(raw.substr(1), /*quoted=*/true, dialect, scratch);
   }
   const auto& nulls = dialect.null_texts;
   if (nulls.empty() ? raw.empty() : std::ranges::find(nulls, raw) != nulls.end()) return Cell();
-  return dialect.escape ? unescape(raw, /*quoted=*/false, dialect, scratch) : raw;
+  return dialect.escape.empty() ? raw : unescape(raw, /*quoted=*/false, dialect, scratch);
+}
+
+}  // namespace
+
+std::optional<Cell> field_value(std::string_view raw, const Dialect& dialect, Bytes& scratch) {
+  const auto value = unquoted(raw, dialect, scratch);
+  if (!value || dialect.flavor == Flavor::plain) return value;
+  if (dialect.flavor == Flavor::excel) return without_guard(*value);
+  return *value == std::string_view("\0", 1) ? value->substr(1) : value;
 }
 
 bool RawRecord::is_blank() const { return fields.size() == 1 && is_blank_line(fields[0]); }

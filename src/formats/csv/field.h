@@ -19,8 +19,9 @@ std::optional<Cell> field_value(std::string_view raw, const Dialect& dialect, By
 inline std::string_view without_returns(std::string_view field, const Dialect& dialect) {
   while (field.ends_with('\r') && dialect.terminator == "\n") {
     const std::string_view before = field.substr(0, field.size() - 1);
-    const std::size_t escapes =
-        dialect.escape ? before.size() - (before.find_last_not_of(*dialect.escape) + 1) : 0;
+    std::size_t escapes = 0;
+    for (auto rest = before; !dialect.escape.empty() && rest.ends_with(dialect.escape); ++escapes)
+      rest.remove_suffix(dialect.escape.size());
     if (escapes % 2 == 1) break;
     field = before;
   }

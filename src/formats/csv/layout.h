@@ -4,14 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "core/bytes.h"
 #include "formats/csv/dialect.h"
 #include "values/evidence.h"
 
 namespace wherry::csv {
-
-inline constexpr std::int64_t kLongestRecord = 256 * kMiB;
-inline constexpr std::size_t kMostColumns = 100'000;
 
 /// How one file is laid out: all that is needed to read any part of it.
 struct Layout {

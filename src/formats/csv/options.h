@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/options.h"
+#include "formats/options.h"
 
 namespace wherry::csv {
 
@@ -13,26 +13,18 @@ inline constexpr Option kDelimiter{
 inline constexpr Option kQuote{
     .name = "quote", .value = "CHAR", .fallback = "\"", .help = "Around fields, or none"};
 inline constexpr Option kEscape{
-    .name = "escape", .value = "CHAR", .help = "Makes the next character plain text, such as \\"};
+    .name = "escape", .value = "TEXT", .help = "Makes the next character plain text, such as \\"};
 inline constexpr Option kTerminator{
     .name = "terminator", .value = "TEXT", .help = "After each row: lf, crlf, cr or any text"};
 
 inline constexpr Option kComment{
     .name = "comment", .value = "TEXT", .help = "Skip lines that start with this"};
-inline constexpr Option kSkipRows{.name = "skip-rows",
-                                  .kind = count,
-                                  .value = "N",
-                                  .help = "Lines before the header; titles are found unless told"};
-inline constexpr Option kHeaderIn{.name = "header",
-                                  .kind = choice,
-                                  .value = "true|false|first",
-                                  .fallback = "true",
-                                  .help = "Whether files start with names, or only the first file"};
-inline constexpr Option kNullTexts{
-    .name = "null-text",
-    .kind = list,
-    .value = "TEXT",
-    .help = "An unquoted field that stands for NULL, in place of the empty one"};
+inline constexpr Option kDialectIn{
+    .name = "dialect",
+    .kind = choice,
+    .value = "excel|bcp",
+    .help =
+        "excel undoes the guard against formulas; bcp has no quotes or header, and NUL for \"\""};
 inline constexpr Option kTrim{
     .name = "trim", .kind = flag, .help = "Drop the spaces around fields, outside their quotes"};
 inline constexpr Option kPadRows{
@@ -54,11 +46,11 @@ inline constexpr Option kDateOrder{.name = "date-order",
                                    .value = "day-first|month-first",
                                    .help = "For dates such as 03/04/2030 that leave it in doubt"};
 
-inline constexpr Option kHeaderOut{.name = "header",
-                                   .kind = choice,
-                                   .value = "true|false",
-                                   .fallback = "true",
-                                   .help = "Whether to start with the column names"};
+inline constexpr Option kDialectOut{
+    .name = "dialect",
+    .kind = choice,
+    .value = "excel",
+    .help = "For Excel: a byte-order mark, CRLF, and ' before text that would run as a formula"};
 inline constexpr Option kNullText{.name = "null-text",
                                   .value = "TEXT",
                                   .help = "Write this for NULL, in place of an empty field"};

@@ -3,19 +3,10 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "formats/csv/formula_guard.h"
 
 namespace wherry::csv {
 namespace {
-
-/// Whether a bit is set in `[begin, begin + count)`. The bitmap has `kSlack` behind it.
-bool any_marked(const char* bitmap, std::size_t begin, std::size_t count) {
-  constexpr std::size_t kAtOnce = 56;
-  for (;; begin += kAtOnce, count -= kAtOnce) {
-    const std::uint64_t bits = load<std::uint64_t>(bitmap + (begin / 8)) >> (begin % 8);
-    if (count <= kAtOnce) return (bits & ((std::uint64_t{1} << count) - 1)) != 0;
-    if (bits << (64 - kAtOnce) != 0) return true;
-  }
-}
 
 bool occurs_in_tokens(char c) {
   return is_digit(c) || is_letter(c) || std::string_view("+-.: ").find(c) != std::string_view::npos;
@@ -33,7 +24,7 @@ Quoter::Quoter(const Dialect& dialect, Scope scope)
   };
   for (const char c : {'\n', '\r', dialect.terminator[0]}) add(c);
   add(dialect.quote);
-  add(dialect.escape);
+  if (!dialect.escape.empty()) add(dialect.escape[0]);
   for (const char c : std::string_view(scope_ == Scope::cautious ? ",;\t|" : "")) add(c);
   specials_.fill(specials[0]);
   specials.copy(specials_.data(), specials_.size());
@@ -47,21 +38,25 @@ bool Quoter::can_write(std::string_view value) const {
   if (dialect_.quote) return true;
   // An escape before its first character sets a value apart from the NULL text, unless the two
   // together would stand for a control character.
-  if (dialect_.escape)
+  if (!dialect_.escape.empty())
     return !reads_as_null(value) || (!value.empty() && value.find_first_of("nrt0") != 0);
   return !reads_as_null(value) &&
          std::ranges::none_of(value, [&](char c) { return is_special(c); });
 }
 
+std::size_t Quoter::longest(std::size_t bytes, std::size_t values) const {
+  return (std::max<std::size_t>(2, dialect_.escape.size() + 1) * bytes) + (3 * values);
+}
+
 void Quoter::append_protected(std::string_view value, Bytes& out) const {
-  char* at = out.room((2 * value.size()) + 2);
+  char* at = out.room(longest(value.size(), 1));
   if (dialect_.quote) *at++ = *dialect_.quote;
-  if (dialect_.escape) {
+  if (dialect_.flavor == Flavor::excel && needs_guard(value)) *at++ = '\'';
+  if (const std::string& escape = dialect_.escape; !escape.empty()) {
     bool must_differ = !dialect_.quote && reads_as_null(value);
     for (const char c : value) {
-      const bool special =
-          dialect_.quote ? c == dialect_.quote || c == dialect_.escape : is_special(c);
-      if (std::exchange(must_differ, false) || special) *at++ = *dialect_.escape;
+      const bool special = dialect_.quote ? c == dialect_.quote || c == escape[0] : is_special(c);
+      if (std::exchange(must_differ, false) || special) at = std::ranges::copy(escape, at).out;
       *at++ = c;
     }
   } else {
@@ -78,20 +73,22 @@ void Quoter::append_protected(std::string_view value, Bytes& out) const {
 }
 
 void Quoter::protect(std::span<Cell> cells, std::string_view extent, Cell null, Bytes& storage) {
-  const bool any_special = scope_ != Scope::all && mark_bytes(extent, specials_, marks_);
+  const bool any_special = scope_ != Scope::all && marks_.mark(extent, specials_);
   storage.clear();
-  storage.room((2 * extent.size()) + (2 * cells.size()));
+  storage.room(longest(extent.size(), cells.size()));
   const auto replace = [&](Cell& cell) {
     const std::size_t start = storage.size();
     append_protected(cell, storage);
     cell = storage.view().substr(start);
   };
   const std::size_t null_size = null_text_.size();
+  const bool guarded = dialect_.flavor == Flavor::excel;
   for (Cell& cell : cells) {
-    const bool doubtful = cell.empty() || cell.size() == null_size || scope_ == Scope::all;
+    const bool doubtful =
+        cell.empty() || cell.size() == null_size || scope_ == Scope::all || guarded;
     if ((!doubtful && !any_special) || cell.data() == null.data()) continue;
     if (scope_ == Scope::all || cell.empty() || reads_as_null(cell) ||
-        (any_special && any_marked(marks_.data(), cell.data() - extent.data(), cell.size()))) {
+        (any_special && marks_.any_in(cell)) || (guarded && needs_guard(cell))) {
       replace(cell);
     }
   }

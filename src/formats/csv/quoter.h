@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "formats/csv/dialect.h"
-#include "formats/csv/vector_kernels.h"
+#include "values/byte_search.h"
 #include "values/spelling.h"
 
 namespace wherry::csv {
@@ -37,12 +37,15 @@ class Quoter {
  private:
   [[nodiscard]] bool reads_as_null(std::string_view value) const { return value == null_text_; }
 
+  /// The most that values with so many bytes in all can grow to.
+  [[nodiscard]] std::size_t longest(std::size_t bytes, std::size_t values) const;
+
   const Dialect& dialect_;
   Scope scope_;
   std::string null_text_;
   ByteSet specials_{};
   bool spares_tokens_;
-  Bytes marks_;
+  ByteMarks marks_;
 };
 
 }  // namespace wherry::csv

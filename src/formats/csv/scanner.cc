@@ -1,15 +1,13 @@
 #include "formats/csv/scanner.h"
 
-#include "formats/csv/vector_kernels.h"
-
 namespace wherry::csv {
 namespace {
 
 /// The offset behind the quote that closes the one at `at`, or the end of the text.
 std::size_t skip_quoted(std::string_view text, std::size_t at, const Dialect& dialect) {
   for (++at; at < text.size(); ++at) {
-    if (text[at] == dialect.escape) {
-      ++at;
+    if (dialect.escapes_at(text, at)) {
+      at += dialect.escape.size();
     } else if (text[at] == dialect.quote) {
       ++at;
       if (at == text.size() || text[at] != dialect.quote) return at;
@@ -44,7 +42,7 @@ void scan_bytewise(std::string_view text, const Dialect& dialect, FieldIndex& in
     while (dialect.trim && at < text.size() && text[at] == ' ' && !is_at(at, delimiter)) ++at;
     if (at < text.size() && text[at] == dialect.quote) at = skip_quoted(text, at, dialect);
     while (at < text.size() && !is_at(at, terminator) && !is_at(at, delimiter)) {
-      at += text[at] == dialect.escape ? 2 : 1;
+      at += dialect.escapes_at(text, at) ? dialect.escape.size() + 1 : 1;
     }
     if (at >= text.size()) break;
     push(index.fields, at);

@@ -30,6 +30,9 @@ struct FieldIndex {
 /// Indexes text that starts at a record, and has `kSlack` behind it.
 void scan(std::string_view text, const Dialect& dialect, FieldIndex& index);
 
+/// The same for a simple dialect, 64 bytes at a time.
+void scan_vectorised(std::string_view text, const Dialect& dialect, FieldIndex& index);
+
 /// The same a byte at a time, which serves any dialect.
 void scan_bytewise(std::string_view text, const Dialect& dialect, FieldIndex& index);
 

@@ -5,12 +5,13 @@
 #include <simdutf.h>
 
 #include "core/error.h"
+#include "core/limits.h"
 #include "core/names.h"
 #include "core/text.h"
 #include "formats/csv/field.h"
 #include "formats/csv/options.h"
-#include "formats/csv/vector_kernels.h"
 #include "storage/encoding.h"
+#include "values/byte_search.h"
 #include "values/numeral.h"
 #include "values/table_shape.h"
 
@@ -91,7 +92,9 @@ class Sniffer {
         first_(options.text(kHeaderIn) == "first" ? first : nullptr),
         given_(first_ != nullptr ? first_->dialect : Dialect::from(options, 0)),
         implied_delimiter_(implied_delimiter),
-        has_header_(options.text(kHeaderIn) != "false" && first_ == nullptr) {
+        has_header_(first_ == nullptr &&
+                    (options.has(kHeaderIn) ? options.text(kHeaderIn) != "false"
+                                            : given_.flavor != Flavor::bcp)) {
     if (given_.terminator == "\r\n") given_.terminator = "\n";
   }
 
@@ -103,10 +106,10 @@ class Sniffer {
       // A title is told by the rows under it; but a slow pipe is not kept waiting for them.
       const std::size_t enough = stalled || wanted > 4 * kMiB ? 2 : 10;
       if (ended_ || reading.records.size() >= enough) return describe(reading);
-      if (std::cmp_greater(front_.size(), kLongestRecord)) {
+      if (std::cmp_greater(front_.size(), limit::kRecordBytes)) {
         if (!reading.records.empty()) return describe(reading);
         fail("{} has no line end in its first {} MiB; is a quote left open?", input_.name(),
-             kLongestRecord / kMiB);
+             limit::kRecordBytes / kMiB);
       }
       if (stalled) wanted /= 4;
     }
@@ -117,11 +120,7 @@ class Sniffer {
   bool read_front(ByteStream& stream, std::size_t wanted) {
     for (bool first = true; !ended_ && front_.size() < wanted; first = false) {
       if (!first && !stream.ready(std::chrono::milliseconds(200))) return false;
-      const std::size_t room = wanted - front_.size();
-      char* const out = front_.room(room);
-      const std::size_t count = stream.read({out, room});
-      front_.end_at(out + count);
-      ended_ = count == 0;
+      ended_ = !read_some(front_, stream, wanted - front_.size());
     }
     return true;
   }
@@ -260,10 +259,7 @@ class Sniffer {
           input_.name());
     }
     if (has_header_ && !simdutf::validate_utf8(header.data(), header.size())) {
-      fail(
-          "{}: the header {} is not valid in the file's encoding; name that with --in-encoding, "
-          "such as windows-1252",
-          input_.name(), excerpt(header));
+      fail("{}: the header {}", input_.name(), explain_encoding(header));
     }
   }
 
@@ -305,8 +301,9 @@ class Sniffer {
     const auto quoted = [&](std::string_view field, std::size_t /*place*/) {
       return !field.empty() && field.front() == reading.dialect.quote;
     };
-    Evidence::Hints hints{.empty_is_blank =
-                              !given_.null_texts.empty() || reading.all_fields(quoted)};
+    Evidence::Hints hints{
+        .empty_is_blank = !given_.null_texts.empty() || reading.all_fields(quoted),
+        .semicolons = reading.dialect.delimiter == ";"};
     if (options_.has(kDecimalMark)) {
       hints.declared.mark =
           options_.text(kDecimalMark) == "comma" ? DecimalMark::comma : DecimalMark::point;
@@ -335,10 +332,11 @@ class Sniffer {
     }
     const RawRecord& top = reading.records[reading.top];
     const std::string_view top_text = text.substr(top.begin, top.end - top.begin);
-    refuse_non_text(has_header_ ? top_text : top_text.substr(0, 2));
-    if (top.fields.size() > kMostColumns) {
+    if (given_.flavor != Flavor::bcp)
+      refuse_non_text(has_header_ ? top_text : top_text.substr(0, 2));
+    if (top.fields.size() > limit::kColumns) {
       fail("{} has {}, and the limit is {}", input_.name(),
-           counted(std::ssize(top.fields), "column"), fmt::group_digits(kMostColumns));
+           counted(std::ssize(top.fields), "column"), fmt::group_digits(limit::kColumns));
     }
     // Where numbers are bare, one in quotes is a name.
     const bool quoted_names =
@@ -359,9 +357,12 @@ class Sniffer {
     layout.crlf = top_text.ends_with("\r\n");
 
     const auto above = std::span(reading.rows).first(reading.top);
-    // We write a row of NULLs just as a spreadsheet writes an empty row, but none of these signs.
-    const bool from_spreadsheet = has_sep_line_ || text_.view().starts_with(kByteOrderMark) ||
-                                  (layout.crlf && !options_.has(kTerminator)) ||
+    // We write a row of NULLs just as a spreadsheet writes an empty row, but these signs only when
+    // an option asks for them.
+    const bool for_excel = given_.flavor == Flavor::excel;
+    const bool marked = text_.view().starts_with(kByteOrderMark) && !options_.has(kEncoding);
+    const bool windows = layout.crlf && !options_.has(kTerminator) && given_.flavor != Flavor::bcp;
+    const bool from_spreadsheet = has_sep_line_ || (!for_excel && (marked || windows)) ||
                                   std::ranges::any_of(above, [](const SampleRow& row) {
                                     return row.size() > 1 && row.back().empty();
                                   });

@@ -2,49 +2,38 @@
 
 #include <memory>
 #include <optional>
-#include <vector>
 
+#include "formats/cell_source.h"
 #include "formats/csv/layout.h"
-#include "formats/csv/stream_cutter.h"
-#include "formats/format.h"
-#include "values/column_parser.h"
+#include "formats/text_splitter.h"
+#include "storage/encoding.h"
 
 namespace wherry::csv {
 
-/// One delimited file. It is read in byte ranges if it can be, and else cut up as a stream.
-class CsvSource final : public Source {
+/// One delimited file.
+class CsvSource final : public CellSource {
  public:
-  CsvSource(const FileToRead& file, char implied_delimiter);
+  CsvSource(const FileToRead& file, TextInput text, char implied_delimiter);
 
   [[nodiscard]] SourceTraits traits() const override;
-  [[nodiscard]] Schema schema() const override;
-  Schema start(const ReadPlan& plan) override;
-  std::optional<Split> next_split() override;
-  std::unique_ptr<Reader> open(const Split& split) override;
-  void finish() override;
+  std::optional<Split> next_split() override { return splitter_->next(); }
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] const std::string& encoding() const { return encoding_; }
   [[nodiscard]] bool ends_with_terminator() const;
 
  private:
-  class SplitReader;
+  class Cells;
 
-  void sample();
-  [[nodiscard]] std::size_t block_bytes() const;
+  void rewind() override;
+  std::unique_ptr<CellReader> open_cells(const Split& split) override;
 
-  std::shared_ptr<Input> input_;
-  const Context& context_;
   std::string encoding_;
   Layout layout_;
-  std::vector<Evidence> evidence_;
-  bool seen_everything_ = false;
 
   // Of the current pass.
-  ReadPlan plan_;
-  std::vector<ParseRule> rules_;
-  std::optional<StreamCutter> cutter_;
-  std::int64_t splits_made_ = 0;
+  std::unique_ptr<TextSplitter> splitter_;
+
   EmptyRows empty_rows_;
 };
 

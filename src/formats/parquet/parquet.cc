@@ -201,7 +201,11 @@ class ParquetEncoder final : public Encoder {
                                           &layout_.schema));
     if (!std::ranges::all_of(
             columns, [](const Column& column) { return is_self_describing(*column.type.arrow); })) {
-      const auto no_rows = check(arrow::Table::MakeEmpty(layout_.fields));
+      // `Table::MakeEmpty` knows no extension type inside another.
+      arrow::ArrayVector empty;
+      for (const auto& field : layout_.fields->fields())
+        empty.push_back(check(arrow::MakeArrayOfNull(field->type(), 0)));
+      const auto no_rows = arrow::Table::Make(layout_.fields, empty);
       layout_.key_values = layout_.write_with_library(*no_rows, /*with_arrow_schema=*/true)
                                .second->key_value_metadata();
     }
@@ -210,7 +214,8 @@ class ParquetEncoder final : public Encoder {
   [[nodiscard]] std::unique_ptr<Writer> writer() const override {
     return std::make_unique<RowGroupWriter>(layout_);
   }
-  [[nodiscard]] std::unique_ptr<Assembler> assemble(std::shared_ptr<Output> out) const override {
+  [[nodiscard]] std::unique_ptr<Assembler> assemble(std::shared_ptr<Output> out,
+                                                    const std::string& /*name*/) const override {
     return std::make_unique<FileAssembler>(std::move(out), layout_);
   }
 

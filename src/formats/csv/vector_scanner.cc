@@ -1,41 +1,18 @@
-#include "formats/csv/vector_kernels.h"
-
 #include <bit>
 
+#include "formats/csv/scanner.h"
+
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "formats/csv/vector_kernels.cc"
+#define HWY_TARGET_INCLUDE "formats/csv/vector_scanner.cc"
 #include <hwy/foreach_target.h>  // Includes this file again, once for each instruction set.
-#include <hwy/highway.h>
+
+#include "values/byte_search-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace wherry::csv::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-constexpr std::size_t kStep = 64;
-using Lanes = hn::CappedTag<std::uint8_t, kStep>;
-
-/// A bit for each of the 64 bytes that equals one of those given.
-template <class... Byte>
-HWY_INLINE std::uint64_t matches(const char* text, Byte... bytes) {
-  const Lanes lanes;
-  std::uint64_t bits = 0;
-  for (std::size_t at = 0; at < kStep; at += hn::Lanes(lanes)) {
-    const auto loaded = hn::LoadU(lanes, reinterpret_cast<const std::uint8_t*>(text + at));
-    auto found = hn::MaskFalse(lanes);
-    ((found = hn::Or(found, hn::Eq(loaded, hn::Set(lanes, static_cast<std::uint8_t>(bytes))))),
-     ...);
-    bits |= hn::BitsFromMask(lanes, found) << at;
-  }
-  return bits;
-}
-
-/// A bit for each byte of the step at `at` that is still part of the text.
-HWY_INLINE std::uint64_t within(std::string_view text, std::size_t at) {
-  return text.size() - at >= kStep ? ~std::uint64_t{0}
-                                   : (std::uint64_t{1} << (text.size() - at)) - 1;
-}
+using namespace wherry::HWY_NAMESPACE;
 
 /// Each bit becomes the parity of those up to it: ones from an opening quote to before its closer.
 HWY_INLINE std::uint64_t prefix_parity(std::uint64_t bits) {
@@ -141,26 +118,6 @@ void scan_kernel(std::string_view text, const Dialect& dialect, FieldIndex& inde
   }
 }
 
-std::int64_t count_kernel(std::string_view text, char byte) {
-  std::int64_t count = 0;
-  for (std::size_t at = 0; at < text.size(); at += kStep) {
-    count += std::popcount(matches(text.data() + at, byte) & within(text, at));
-  }
-  return count;
-}
-
-bool mark_kernel(std::string_view text, const ByteSet& wanted, Bytes& bitmap) {
-  const ByteSet set = wanted;
-  auto* out = bitmap.reset_as<std::uint64_t>((text.size() / kStep) + 1);
-  std::uint64_t any = 0;
-  for (std::size_t at = 0; at < text.size(); at += kStep) {
-    std::uint64_t bits = matches(text.data() + at, set[0], set[1], set[2], set[3]);
-    if (set[4] != set[0]) bits |= matches(text.data() + at, set[4], set[5], set[6], set[7]);
-    any |= * out++ = bits & within(text, at);
-  }
-  return any != 0;
-}
-
 }  // namespace wherry::csv::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -168,19 +125,9 @@ HWY_AFTER_NAMESPACE();
 namespace wherry::csv {
 
 HWY_EXPORT(scan_kernel);
-HWY_EXPORT(count_kernel);
-HWY_EXPORT(mark_kernel);
 
 void scan_vectorised(std::string_view text, const Dialect& dialect, FieldIndex& index) {
   HWY_DYNAMIC_DISPATCH(scan_kernel)(text, dialect, index);
-}
-
-std::int64_t count_byte(std::string_view text, char byte) {
-  return HWY_DYNAMIC_DISPATCH(count_kernel)(text, byte);
-}
-
-bool mark_bytes(std::string_view text, const ByteSet& set, Bytes& bitmap) {
-  return HWY_DYNAMIC_DISPATCH(mark_kernel)(text, set, bitmap);
 }
 
 }  // namespace wherry::csv

@@ -1,0 +1,93 @@
+#include "connectors/files/file_list.h"
+
+#include <algorithm>
+
+#include "connectors/files/options.h"
+#include "core/text.h"
+#include "storage/glob.h"
+#include "storage/store.h"
+#include "storage/zip_archive.h"
+
+namespace wherry::files {
+namespace {
+
+std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+bool is_hidden_member(std::string_view name) {
+  return name.starts_with("__MACOSX/") || base_name(name).starts_with('.');
+}
+
+void add_members(const ListedFile& file, const Place& place, std::string_view name,
+                 std::span<const Format> formats, std::vector<ListedFile>& files) {
+  Settings settings = place.settings;
+  settings.erase(std::string(kCompression.name));
+  const std::string& part = place.address.part;
+  const bool names_member = !part.empty() && !part.starts_with('/');
+  const ZipArchive archive(file.input);
+  const std::size_t before = files.size();
+  for (const ZipMember& member : archive.members()) {
+    if (names_member ? !equal_ignoring_case(member.name, part) : is_hidden_member(member.name))
+      continue;
+    ListedFile& listed =
+        files.emplace_back(archive.open(member), std::nullopt, names_member ? "" : part, file.path);
+    if (!names_member && !is_data_member(member.name)) continue;
+    listed.kind = FileKind::of(member.name, settings, Side::in, formats);
+    // The one file in `orders.csv.zip` may be called anything.
+    if (!listed.kind && archive.members().size() == 1)
+      listed.kind = FileKind::of(split_compression(name).second, settings, Side::in, formats);
+  }
+  if (files.size() == before)
+    fail("{} holds no file{}", file.input->name(), names_member ? ' ' + excerpt(part) : "");
+}
+
+void check_part(const ListedFile& file) {
+  if (!file.kind || file.part.empty() || file.kind->format->parts != Parts::none) return;
+  refuse(
+      "{} is a file of one table, so it has no {}; a SQLite database is named .db, .sqlite or "
+      ".sqlite3",
+      file.input->name(), excerpt('#' + file.part));
+}
+
+}  // namespace
+
+bool is_archive(std::string_view path, const Settings& settings) {
+  const auto given = settings.find(kCompression.name);
+  return given != settings.end() ? given->second == "zip"
+                                 : split_compression(path).first == Compression::zip;
+}
+
+bool is_data_member(std::string_view name) {
+  const std::string base = to_lower(base_name(name));
+  const std::string stem = base.substr(0, base.rfind('.'));
+  const bool prose =
+      (stem == "readme" || stem == "license" || stem == "licence") && !base.ends_with(".csv");
+  return !is_hidden_member(name) && !prose;
+}
+
+std::vector<ListedFile> list_files(const Place& place, std::span<const Format> formats,
+                                   Context& context) {
+  const std::string& location = place.address.location;
+  const auto inputs = store_for(place.address, context)->find(location);
+  const bool named_alone = inputs[0]->name() == printable(location) || !inputs[0]->size();
+  const bool in_folder = !named_alone && !is_pattern(location);
+  std::vector<ListedFile> files;
+  for (const auto& input : inputs) {
+    const std::string name = named_alone ? location : input->name();
+    ListedFile file{input, std::nullopt, place.address.part, named_alone ? "" : name};
+    // Excel keeps a `~$` file beside a workbook that is open.
+    if ((in_folder && is_set_aside(name)) || (!named_alone && base_name(name).starts_with("~$"))) {
+      files.push_back(std::move(file));
+    } else if (is_archive(name, place.settings)) {
+      add_members(file, place, name, formats, files);
+    } else {
+      file.kind = FileKind::of(name, place.settings, Side::in, formats);
+      files.push_back(std::move(file));
+    }
+  }
+  if (std::ranges::none_of(files, [](const ListedFile& file) { return file.kind.has_value(); }))
+    FileKind::require(files[0].input->name(), place.settings, Side::in, formats);
+  std::ranges::for_each(files, check_part);
+  return files;
+}
+
+}  // namespace wherry::files

@@ -1,0 +1,240 @@
+#include <algorithm>
+#include <atomic>
+#include <filesystem>
+#include <map>
+
+#include "connectors/files/file_sink.h"
+#include "connectors/files/options.h"
+#include "connectors/files/part_series.h"
+#include "connectors/files/partition_path.h"
+#include "connectors/files/partitioner.h"
+#include "core/demands.h"
+#include "core/names.h"
+#include "core/parallel.h"
+#include "core/text.h"
+#include "formats/typed_file.h"
+
+namespace wherry::files {
+namespace {
+
+std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
+
+std::int64_t limit_from(const Options& options, const Option& option) {
+  if (!options.has(option)) return PartRules::kUnlimited;
+  if (options.number(option) == 0) refuse("{} must be more than 0", options.spelling(option));
+  return options.number(option);
+}
+
+class SetSink final : public Sink {
+ public:
+  explicit SetSink(FileTarget target)
+      : to_(std::move(target)), path_(to_.place.address.location), name_(printable(path_)) {
+    rules_.extension = to_.kind.extension();
+    rules_.most_rows = limit_from(to_.kind.options, kFileRows);
+    // A file's footer is written when it is too late to stop.
+    const std::int64_t size = limit_from(to_.kind.options, kFileSize);
+    rules_.most_bytes = size - std::min(size / 8, 4 * kMiB);
+  }
+
+  SinkPlan plan(const Offer& offer) override {
+    offered_ = offer.columns;
+    piece_bytes_ = offer.piece_bytes;
+    find_keys();
+    look_at_folder();
+    SinkPlan plan{.traits = to_.kind.format->traits, .columns = plan_columns(offer)};
+    plan.traits.large_pieces |= !keys_.empty();
+    plan.traits.erases_rows = to_.mode == Mode::replace && keys_.empty() && !old_parts_.empty();
+    rules_.plan = &*plan_;
+    rules_.encoder =
+        to_.kind.format->write({.columns = plan_->columns(),
+                                .options = to_.kind.options,
+                                .context = to_.context,
+                                .piece_bytes = std::min(piece_bytes_, rules_.most_bytes),
+                                .compression = to_.kind.compression,
+                                .part = to_.place.address.part});
+    const char* verb = to_.mode == Mode::append ? "add" : "replace its own";
+    plan.actions.push_back(fmt::format("{} {} files in {}{}", old_parts_.empty() ? "write" : verb,
+                                       to_.kind.format->name, name_,
+                                       keys_.empty() ? "" : ", in the partitions that get rows"));
+    return plan;
+  }
+
+  void begin() override {
+    set_ = to_.store->create_folder(path_);
+    look_at_folder();
+    if (keys_.empty()) {
+      series_.emplace(rules_, *set_, "", last_number_in(""));
+    } else {
+      partitioner_.emplace(offered_, keys_, data_columns_, piece_bytes_, to_.context.zone());
+    }
+  }
+
+  std::unique_ptr<Writer> writer() override {
+    return partitioner_ ? partitioner_->writer(make_part_writer(rules_)) : make_part_writer(rules_);
+  }
+
+  Receipt stage(Piece& piece, std::vector<BadRow>& /*refused*/) override {
+    partitioner_ ? partitioner_->stage(piece) : series_->append(piece);
+    any_rows_ = true;
+    return {.rows = piece.rows};
+  }
+
+  void prepare() override {
+    if (series_) {
+      // A table without rows still has its columns.
+      if (!any_rows_ && (to_.mode != Mode::append || old_parts_.empty())) series_->begin_file();
+      bytes_ = series_->finish();
+      written_ = {""};
+      return;
+    }
+    written_ = partitioner_->folders();
+    parallel_for(0, written_.size(), to_.context.threads(),
+                 [&](std::size_t i) { write_partition(written_[i]); });
+  }
+
+  std::int64_t commit(std::span<const Receipt> /*receipts*/) override {
+    std::vector<std::string> kept;
+    std::vector<std::string> removed;
+    for (const std::string& part : old_parts_) {
+      const bool goes =
+          to_.mode == Mode::replace && std::ranges::binary_search(written_, folder_of(part));
+      (goes ? removed : kept).push_back(part);
+    }
+    set_->commit(kept, removed);
+    return bytes_;
+  }
+
+  void abort() noexcept override {
+    series_.reset();
+    partitioner_.reset();
+    set_.reset();
+    any_rows_ = false;
+    bytes_ = 0;
+  }
+
+ private:
+  void find_keys() {
+    const auto names = names_of(offered_);
+    const NameIndex index(names);
+    keys_.clear();
+    for (const std::string& list : to_.kind.options.list(kPartitionBy)) {
+      for (const std::string& name : index.find(list) ? std::vector{list} : split_list(list)) {
+        const auto key = index.find(name);
+        if (!key)
+          throw UnknownColumn(fmt::format("--out-partition-by: there is no column {}{}",
+                                          excerpt(name), suggestion(name, names)));
+        if (std::ranges::count(keys_, *key) == 0) keys_.push_back(*key);
+      }
+    }
+    if (keys_.size() == offered_.size())
+      refuse("--out-partition-by leaves no column for the files");
+  }
+
+  void look_at_folder() {
+    std::vector<std::string> keys;
+    keys.reserve(keys_.size());
+    for (const std::size_t key : keys_) keys.push_back(offered_[key].name);
+    old_parts_.clear();
+    last_numbers_.clear();
+    for (std::string& path : to_.store->contents(path_)) {
+      const auto number = part_number(path);
+      const auto own_keys = partition_columns(folder_of(path));
+      // What lies in other folders is no part of this table.
+      if (!own_keys) continue;
+      if (to_.mode == Mode::create && (number || path.ends_with(rules_.extension)))
+        fail_not_empty(name_);
+      if (!number) continue;
+      if (*own_keys != keys) {
+        fail("{} is partitioned by {}, and this run by {}; write to another folder", name_,
+             described(*own_keys), described(keys));
+      }
+      std::int64_t& last = last_numbers_[folder_of(path)];
+      last = std::max(last, *number);
+      old_parts_.push_back(std::move(path));
+    }
+  }
+
+  static std::string described(const std::vector<std::string>& keys) {
+    return keys.empty() ? "nothing" : printable(fmt::to_string(fmt::join(keys, ", ")));
+  }
+
+  /// Where old files stay beside the new ones, all have the same columns.
+  std::vector<Demand> plan_columns(Offer offer) {
+    std::vector<Demand> demands = accept_all(offer);
+    std::vector<std::size_t> data;
+    offer.columns.clear();
+    for (std::size_t i = 0; i < offered_.size(); ++i) {
+      Column column = offered_[i];
+      if (std::ranges::count(keys_, i) > 0) {
+        if (column.shape) demands[i].type = column.type;
+        continue;
+      }
+      if (!keys_.empty()) column.type.arrow = without_dictionaries(column.type.arrow);
+      offer.columns.push_back(std::move(column));
+      data.push_back(i);
+    }
+
+    std::unique_ptr<Source> like;
+    if (!old_parts_.empty() && (to_.mode == Mode::append || !keys_.empty())) {
+      if (!old_parts_[0].ends_with(rules_.extension))
+        fail("{} holds files of another kind than {}; write to another folder", name_,
+             rules_.extension);
+      const auto first = to_.store->existing(std::filesystem::path(path_) / old_parts_[0]);
+      like = to_.kind.for_reading_back(to_.place.settings).read(first, to_.context);
+    }
+    plan_.emplace(to_.kind, offer, like.get(), name_);
+
+    data_columns_.clear();
+    for (std::size_t i = 0; i < data.size(); ++i) {
+      Demand& demand = demands[data[i]] = plan_->demands()[i];
+      if (!demand.type && offer.columns[i].type != offered_[data[i]].type)
+        demand.type = offer.columns[i].type;
+      data_columns_.push_back(as_demanded(offer.columns[i], demand, to_.kind.format->traits));
+    }
+    return demands;
+  }
+
+  [[nodiscard]] std::int64_t last_number_in(const std::string& folder) const {
+    const auto found = last_numbers_.find(folder);
+    return to_.mode == Mode::append && found != last_numbers_.end() ? found->second : 0;
+  }
+
+  void write_partition(const std::string& folder) {
+    PartSeries series(rules_, *set_, folder, last_number_in(folder));
+    const auto writer = make_part_writer(rules_);
+    partitioner_->replay(folder, [&](const Batch& batch) {
+      to_.context.stop_if_cancelled();
+      if (const auto piece = writer->write(batch)) series.append(*piece);
+    });
+    if (const auto piece = writer->flush()) series.append(*piece);
+    bytes_ += series.finish();
+  }
+
+  FileTarget to_;
+  const std::string& path_;
+  std::string name_;
+  PartRules rules_;
+
+  Schema offered_;
+  Schema data_columns_;  // Those that go into the files, as they arrive.
+  std::vector<std::size_t> keys_;
+  std::int64_t piece_bytes_ = 0;
+  std::optional<FilePlan> plan_;
+  std::vector<std::string> old_parts_;
+  std::map<std::string, std::int64_t> last_numbers_;
+
+  std::unique_ptr<StagedFolder> set_;
+  std::optional<PartSeries> series_;
+  std::optional<Partitioner> partitioner_;
+  std::vector<std::string> written_;
+  bool any_rows_ = false;
+  std::atomic<std::int64_t> bytes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> make_set_sink(FileTarget target) {
+  return std::make_unique<SetSink>(std::move(target));
+}
+
+}  // namespace wherry::files

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/options.h"
+
+// The options that several formats have.
+namespace wherry {
+
+inline constexpr Option kSkipRows{.name = "skip-rows",
+                                  .kind = Option::Kind::count,
+                                  .value = "N",
+                                  .help = "Lines before the header; titles are found unless told"};
+inline constexpr Option kHeaderIn{.name = "header",
+                                  .kind = Option::Kind::choice,
+                                  .value = "true|false|first",
+                                  .fallback = "true",
+                                  .help = "Whether files start with names, or only the first file"};
+inline constexpr Option kNullTexts{
+    .name = "null-text",
+    .kind = Option::Kind::list,
+    .value = "TEXT",
+    .help = "Unquoted text that stands for NULL; in CSV, in place of the empty field"};
+inline constexpr Option kHeaderOut{
+    .name = "header",
+    .value = "true|false|A,B",
+    .fallback = "true",
+    .help = "Whether to start with the column names, or the names to use in their place"};
+
+inline bool wants_header(const Options& options) { return options.text(kHeaderOut) != "false"; }
+
+}  // namespace wherry

@@ -1,0 +1,219 @@
+#include "storage/staged_folder.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <filesystem>
+#include <fstream>
+#include <mutex>
+#include <set>
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "core/text.h"
+#include "storage/staging.h"
+
+namespace wherry {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kInside = ".wherry";
+/// Lists the files to remove. Once it is there, the commit has happened, and only has to be ended.
+constexpr std::string_view kCommitRecord = ".commit";
+
+class NewFile final : public Output {
+ public:
+  NewFile(const fs::path& path, const fs::path& replaced)
+      : file_(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                     fs::exists(replaced) ? 0600 : 0666),
+              printable(replaced.string()), "write") {
+    inherit_permissions(file_, replaced);
+  }
+
+  void prepare() override { file_.sync(); }
+
+ private:
+  void write(std::string_view bytes) override { file_.write(bytes); }
+
+  Descriptor file_;
+};
+
+/// All but the folders, hidden names too, as paths inside `root`.
+std::vector<std::string> all_files(const fs::path& root) {
+  std::vector<std::string> files;
+  for (const auto& entry : fs::recursive_directory_iterator(root)) {
+    if (!fs::is_directory(entry.symlink_status()))
+      files.push_back(entry.path().lexically_relative(root));
+  }
+  return files;
+}
+
+void sync_folders(const fs::path& root, std::span<const std::string> files) {
+  std::set<fs::path> folders{root};
+  for (const std::string& file : files) {
+    for (fs::path folder = fs::path(file).parent_path(); !folder.empty();
+         folder = folder.parent_path())
+      folders.insert(root / folder);
+  }
+  std::ranges::for_each(folders, sync_folder);
+}
+
+class LocalFolder final : public StagedFolder {
+ public:
+  explicit LocalFolder(const std::string& target)
+      : name_(printable(target)), target_(resolve_links(target)), beside_(staging_path(target_)) {
+    lock();
+    if (existed_) {
+      if (fs::exists(staging_ / kCommitRecord)) move_in();
+      std::error_code ignored;
+      fs::remove_all(beside_, ignored);
+      fs::create_directory(staging_);
+      staging_lock_ = open_folder(staging_, name_);
+      lock_or_fail(staging_lock_);
+    }
+    for (const auto& leftover : fs::directory_iterator(staging_)) fs::remove_all(leftover);
+  }
+
+  LocalFolder(const LocalFolder&) = delete;
+  LocalFolder& operator=(const LocalFolder&) = delete;
+
+  ~LocalFolder() override {
+    std::error_code ignored;
+    if (!committed_) fs::remove_all(staging_, ignored);
+  }
+
+  std::shared_ptr<Output> create(const std::string& path) override {
+    const std::scoped_lock lock(mutex_);
+    make_folders(fs::path(path).parent_path());
+    created_.push_back(path);
+    return std::make_shared<NewFile>(staging_ / path, target_ / path);
+  }
+
+  void commit(std::span<const std::string> kept, std::span<const std::string> removed) override {
+    sync_folders(staging_, created_);
+    if (!existed_) {
+      if (::rename(staging_.c_str(), target_.c_str()) != 0) fail_with_errno("create", name_);
+      committed_ = true;
+      return sync_folder(target_.parent_path());
+    }
+    if (holds_only(kept.size() + removed.size()) && exchange(kept)) return;
+    record_commit(removed);
+    committed_ = true;
+    try {
+      move_in();
+    } catch (const std::exception& failure) {
+      throw Error(
+          Error::Kind::partial,
+          fmt::format("{} has changed in part, and the next run on it moves in the rest: {}", name_,
+                      failure.what()));
+    }
+  }
+
+ private:
+  /// The lock is on the target, or while there is none on the folder that will become it.
+  void lock() {
+    for (;;) {
+      existed_ = fs::exists(target_);
+      staging_ = existed_ ? target_ / kInside : beside_;
+      if (!existed_) fs::create_directories(staging_);
+      lock_ = open_folder(existed_ ? target_ : staging_, name_);
+      lock_or_fail(lock_);
+      if (is_at(lock_, existed_ ? target_ : staging_) && existed_ == fs::exists(target_)) return;
+    }
+  }
+
+  void make_folders(const fs::path& folder) {
+    if (folder.empty() || fs::exists(staging_ / folder)) return;
+    make_folders(folder.parent_path());
+    fs::create_directory(staging_ / folder);
+    inherit_permissions(open_folder(staging_ / folder, name_), target_ / folder);
+  }
+
+  /// Others may be working in a folder that has other files, and a swap would pull it from under
+  /// them.
+  [[nodiscard]] bool holds_only(std::size_t own_files) const {
+    const fs::path here = fs::current_path();
+    if (std::ranges::mismatch(target_, here).in1 == target_.end()) return false;
+    std::size_t files = 0;
+    for (const auto& entry : fs::recursive_directory_iterator(target_)) {
+      const bool folder = fs::is_directory(entry.symlink_status());
+      if (folder && entry.path() != staging_ && fs::is_empty(entry)) return false;
+      files += folder ? 0 : 1;
+    }
+    return files == own_files + created_.size();
+  }
+
+  /// Returns false, with nothing changed, where the file system or the permissions do not allow it.
+  bool exchange(std::span<const std::string> kept) {
+    const auto linked = std::ranges::find_if(kept, [&](const std::string& file) {
+      make_folders(fs::path(file).parent_path());
+      return ::link((target_ / file).c_str(), (staging_ / file).c_str()) != 0;
+    });
+    if (linked == kept.end() && ::rename(staging_.c_str(), beside_.c_str()) == 0) {
+      inherit_permissions(staging_lock_, target_);
+      sync_folders(beside_, kept);
+      committed_ =
+          ::renameat2(AT_FDCWD, beside_.c_str(), AT_FDCWD, target_.c_str(), RENAME_EXCHANGE) == 0;
+      if (!committed_) fs::rename(beside_, staging_);
+    }
+    if (!committed_) {
+      std::for_each(kept.begin(), linked,
+                    [&](const std::string& file) { fs::remove(staging_ / file); });
+      return false;
+    }
+    sync_folder(target_.parent_path());
+    std::error_code ignored;
+    fs::remove_all(beside_, ignored);
+    return true;
+  }
+
+  void record_commit(std::span<const std::string> removed) {
+    const std::set<std::string> overwritten(created_.begin(), created_.end());
+    const fs::path draft = staging_ / ".draft";
+    NewFile record(draft, staging_ / kCommitRecord);
+    for (const std::string& file : removed) {
+      if (!overwritten.contains(file)) record.append(file + '\0');
+    }
+    record.prepare();
+    fs::rename(draft, staging_ / kCommitRecord);
+    sync_folder(staging_);
+  }
+
+  /// Can be repeated from any point.
+  void move_in() const {
+    std::vector<std::string> files = all_files(staging_);
+    std::erase(files, kCommitRecord);
+    for (const std::string& file : files) {
+      fs::create_directories((target_ / file).parent_path());
+      fs::rename(staging_ / file, target_ / file);
+    }
+    std::ifstream record(staging_ / kCommitRecord);
+    for (std::string file; std::getline(record, file, '\0');) {
+      const fs::path inside = fs::path(file).lexically_normal();
+      if (!inside.empty() && inside.is_relative() && *inside.begin() != "..")
+        fs::remove(target_ / inside);
+    }
+    sync_folders(target_, files);
+    fs::remove_all(staging_);
+  }
+
+  std::string name_;
+  fs::path target_;
+  fs::path beside_;
+  fs::path staging_;
+  bool existed_ = false;
+  Descriptor lock_;
+  Descriptor staging_lock_;  // It is the target's lock after a swap.
+  std::mutex mutex_;
+  std::vector<std::string> created_;
+  bool committed_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<StagedFolder> stage_local_folder(const std::string& target) {
+  return std::make_unique<LocalFolder>(target);
+}
+
+}  // namespace wherry

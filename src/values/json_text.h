@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string_view>
+
+#include "core/bytes.h"
+#include "core/text.h"
+
+// Small operations on text that is JSON.
+namespace wherry {
+
+/// Whether the text is one value. Python's `NaN` and `Infinity` count.
+bool is_json(std::string_view text);
+
+/// Appends a value as strict JSON on one line: without its white space, and with quotes around
+/// `NaN` and `Infinity`. `out` must have room for twice its size, and the text `kSlack` behind it.
+std::string_view append_compact_json(std::string_view text, Bytes& out);
+
+}  // namespace wherry
