@@ -52,7 +52,9 @@ $(ENV)/ready: environment.yml
 	scripts/create-environment.sh environment.yml $(ENV)
 	touch $@
 
-.cache/peers/ready: bench/environment.yml bench/requirements.txt
+.cache/peers/ready: bench/environment.yml bench/requirements.txt bench/extensions.txt
 	scripts/create-environment.sh bench/environment.yml $(CURDIR)/.cache/peers
 	.cache/peers/bin/python -m pip install --quiet --requirement bench/requirements.txt
+	.cache/peers/bin/python -m pip install --quiet --requirement bench/extensions.txt \
+		--target .cache/peers/extended
 	touch $@

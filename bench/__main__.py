@@ -13,6 +13,10 @@ from bench.measure import Cost, measure
 from bench.values import holds_same_values
 
 ROUNDS = 5
+TOO_SLOW_TO_REPEAT = 15  # Seconds.
+# Sheets are small, and JSON is several times the size of CSV.
+SHEET_SCALES = {"lineitem": 0.05, "wide": 0.1, "text": 0.1}
+JSON_SCALES = {"lineitem": 0.3, "wide": 0.5, "text": 1}
 Tools = Callable[[Path, Path], peers.Commands]
 
 
@@ -36,15 +40,17 @@ def race(
     sizes: dict[str, int] = {}
     differing = set()
     for tool, command in commands.items():
-        measure(command)
+        if (first := measure(command)).wall > TOO_SLOW_TO_REPEAT:
+            costs[tool].append(first)
         sizes[tool] = target.stat().st_size
         if not holds_same_values(target, original):
             differing.add(tool)
         target.unlink()
     if "wherry" in differing:
         sys.exit(f"wherry's output for {name} does not hold the input's values")
+    repeated = {tool: command for tool, command in commands.items() if not costs[tool]}
     for _ in range(rounds):
-        for tool, command in commands.items():
+        for tool, command in repeated.items():
             costs[tool].append(measure(command))
             target.unlink()
 
@@ -73,6 +79,63 @@ def parquet_to_csv(out: Path) -> None:
         race(shape, peers.between_files, data.parquet(shape), out / "t.csv", data.csv(shape))
 
 
+def jsonl_to_parquet(out: Path) -> None:
+    race_heading("JSON Lines to Parquet")
+    for shape, scale in JSON_SCALES.items():
+        source = data.json_lines(shape, scale)
+        race(shape, peers.between_files, source, out / "t.parquet", data.csv(shape, scale))
+    race("events", peers.between_files, data.events(), out / "t.parquet", data.events())
+
+
+def parquet_to_jsonl(out: Path) -> None:
+    race_heading("Parquet to JSON Lines")
+    for shape, scale in JSON_SCALES.items():
+        source = data.parquet(shape, scale)
+        race(shape, peers.between_files, source, out / "t.jsonl", data.csv(shape, scale))
+    race("events", peers.between_files, data.events_parquet(), out / "t.jsonl", data.events())
+
+
+def xlsx_to_parquet(out: Path) -> None:
+    race_heading("Excel to Parquet")
+    for shape, scale in SHEET_SCALES.items():
+        source = data.workbook(shape, scale)
+        race(shape, peers.between_files, source, out / "t.parquet", source, rounds=3)
+
+
+def parquet_to_xlsx(out: Path) -> None:
+    race_heading("Parquet to Excel")
+    for shape, scale in SHEET_SCALES.items():
+        source = data.parquet(shape, scale)
+        race(shape, peers.between_files, source, out / "t.xlsx", data.csv(shape, scale), rounds=3)
+
+
+def gzip_to_parquet(out: Path) -> None:
+    race_heading("gzip CSV to Parquet")
+    for shape in data.SHAPES:
+        source = data.gzipped(shape, 0.5)
+        race(shape, peers.between_files, source, out / "t.parquet", data.csv(shape, 0.5))
+
+
+def dialects(out: Path) -> None:
+    heading("Other CSV to Parquet", "Data", "Clean, s", "Semicolons", "UTF-16", "GBK")
+    for shape in data.SHAPES:
+        target = out / "t.parquet"
+        commands = [
+            peers.wherry(data.csv(shape, 0.5), target),
+            peers.wherry(data.with_semicolons(shape, 0.5), target),
+            peers.wherry(data.encoded(shape, 0.5, "utf-16"), target),
+            peers.wherry(data.encoded(shape, 0.5, "gbk"), target, "--in-encoding", "gbk"),
+        ]
+        walls: list[list[float]] = [[] for _ in commands]
+        for _ in range(ROUNDS):
+            for times, command in zip(walls, commands, strict=True):
+                times.append(measure(command).wall)
+                target.unlink()
+        clean, *others = map(statistics.median, walls)
+        ratios = " | ".join(f"{wall / clean:.2f}x" for wall in others)
+        print(f"| {shape} | {clean:.3f} | {ratios} |", flush=True)
+
+
 def csv_to_sqlite(out: Path) -> None:
     race_heading("CSV to SQLite")
     source = data.csv("lineitem", 0.2)
@@ -91,6 +154,8 @@ def memory(out: Path) -> None:
         "CSV to Parquet": (data.csv, "t.parquet"),
         "Parquet to CSV": (data.parquet, "t.csv"),
         "CSV to SQLite": (data.csv, "t.db"),
+        "Parquet to gzip JSON Lines": (data.parquet, "t.jsonl.gz"),
+        "Parquet to Excel": (data.parquet, "t.xlsx"),
     }
     for name, (source, target) in routes.items():
         peaks = []
@@ -103,7 +168,19 @@ def memory(out: Path) -> None:
 
 ROUTES = {
     route.__name__.replace("_", "-"): route
-    for route in (csv_to_parquet, parquet_to_csv, csv_to_sqlite, small_file, memory)
+    for route in (
+        csv_to_parquet,
+        parquet_to_csv,
+        jsonl_to_parquet,
+        parquet_to_jsonl,
+        xlsx_to_parquet,
+        parquet_to_xlsx,
+        gzip_to_parquet,
+        dialects,
+        csv_to_sqlite,
+        small_file,
+        memory,
+    )
 }
 
 

@@ -1,5 +1,8 @@
 """The inputs. They are seeded, made on first use, and kept in .cache/bench."""
 
+import gzip
+import json
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable
@@ -91,6 +94,85 @@ def parquet(shape: str, scale: float = 1) -> Path:
         f"{shape}-{scale}.parquet",
         lambda path: connect().read_csv(str(source)).write_parquet(str(path)),
     )
+
+
+def json_lines(shape: str, scale: float) -> Path:
+    source = csv(shape, scale)
+    return cached(
+        f"{shape}-{scale}.jsonl",
+        lambda path: connect().execute(f"COPY (FROM '{source}') TO '{path}'"),
+    )
+
+
+def events() -> Path:
+    """Nested rows, as Python writes them: with spaces, and with keys that come and go."""
+
+    def write(path: Path) -> None:
+        random = np.random.default_rng(3)
+        with path.open("w") as out:
+            for number, (user, items, kind) in enumerate(
+                random.integers(0, [10**6, 4, 5], (1_500_000, 3)).tolist()
+            ):
+                row = {
+                    "id": number,
+                    "kind": ["view", "click", "cart", "order", "return"][kind],
+                    "user": {"id": user, "name": f"user {user}", "member": user % 3 == 0},
+                    "items": [
+                        {"sku": f"S-{(user + i) % 9000}", "count": i + 1, "price": user % 999 / 4}
+                        for i in range(items)
+                    ],
+                    "tags": [f"tag{(user >> i) % 40}" for i in range(kind % 3)],
+                }
+                if user % 4 == 0:
+                    row["referrer"] = f"/search?q={user:x}"
+                out.write(json.dumps(row) + "\n")
+
+    return cached("events.jsonl", write)
+
+
+def events_parquet() -> Path:
+    source = events()
+    return cached(
+        "events.parquet", lambda path: connect().read_json(str(source)).write_parquet(str(path))
+    )
+
+
+def workbook(shape: str, scale: float) -> Path:
+    """With shared strings, as Excel saves it."""
+    source = parquet(shape, scale)
+    return cached(f"{shape}-{scale}.xlsx", lambda path: pl.read_parquet(source).write_excel(path))
+
+
+def gzipped(shape: str, scale: float) -> Path:
+    def write(path: Path) -> None:
+        with csv(shape, scale).open("rb") as plain, gzip.open(path, "wb", compresslevel=6) as out:
+            shutil.copyfileobj(plain, out)
+
+    return cached(f"{shape}-{scale}.csv.gz", write)
+
+
+def with_semicolons(shape: str, scale: float) -> Path:
+    """As a German spreadsheet saves it: with decimal commas, dotted dates and CRLF."""
+    source = parquet(shape, scale)
+    return cached(
+        f"{shape}-{scale}-semicolons.csv",
+        lambda path: pl.scan_parquet(source).sink_csv(
+            path, separator=";", decimal_comma=True, date_format="%d.%m.%Y", line_terminator="\r\n"
+        ),
+    )
+
+
+def encoded(shape: str, scale: float, encoding: str) -> Path:
+    """A letter that the encoding lacks becomes a question mark."""
+
+    def write(path: Path) -> None:
+        with (
+            csv(shape, scale).open(encoding="utf-8", newline="") as plain,
+            path.open("w", encoding=encoding, errors="replace", newline="") as out,
+        ):
+            shutil.copyfileobj(plain, out)
+
+    return cached(f"{shape}-{scale}-{encoding}.csv", write)
 
 
 def first_rows(rows: int) -> Path:

@@ -8,6 +8,7 @@ from typing import Any
 import duckdb
 
 WHERRY = Path(__file__).resolve().parent.parent / "build" / "wherry"
+EXTENDED = Path(sys.prefix) / "extended"
 OFFLINE = {"autoinstall_known_extensions": "false", "autoload_known_extensions": "false"}
 
 Commands = dict[str, list[str]]
@@ -18,7 +19,9 @@ def connect() -> Any:
 
 
 def versions() -> str:
-    return ", ".join(f"{name} {version(name)}" for name in ("duckdb", "polars", "chdb"))
+    return ", ".join(
+        f"{name} {version(name)}" for name in ("duckdb", "polars", "fastexcel", "chdb")
+    )
 
 
 def python(code: str) -> list[str]:
@@ -33,23 +36,50 @@ def duckdb_copy(source: Path, target: Path) -> str:
     return f"COPY (FROM '{source}') TO '{target}'"
 
 
-def between_files(source: Path, target: Path) -> Commands:
-    scan = {".csv": "scan_csv('{}', try_parse_dates=True)", ".parquet": "scan_parquet('{}')"}
-    sink = {".csv": "sink_csv('{}')", ".parquet": "sink_parquet('{}', compression='snappy')"}
-    polars = f"{scan[source.suffix].format(source)}.{sink[target.suffix].format(target)}"
-    clickhouse_format = {".csv": "CSVWithNames", ".parquet": "Parquet"}[target.suffix]
-    clickhouse = (
-        f"INSERT INTO FUNCTION file('{target}', '{clickhouse_format}') "
+def duckdb_command(source: Path, target: Path) -> list[str]:
+    statement = duckdb_copy(source, target)
+    start = "import duckdb"
+    if ".xlsx" in (source.suffix, target.suffix):
+        start = f"import sys; sys.path.insert(0, '{EXTENDED}'); import duckdb"
+        header = " (HEADER true)" if target.suffix == ".xlsx" else ""
+        statement = f"LOAD '{next(EXTENDED.rglob('excel.duckdb_extension'))}'; {statement}{header}"
+    return python(f"{start}; duckdb.connect(config={OFFLINE}).sql({statement!r})")
+
+
+def polars_command(source: Path, target: Path) -> list[str]:
+    scan = {
+        ".parquet": "scan_parquet('{}')",
+        ".jsonl": "scan_ndjson('{}')",
+        ".xlsx": "read_excel('{}').lazy()",
+    }.get(source.suffix, "scan_csv('{}', try_parse_dates=True)")
+    sink = {
+        ".csv": "sink_csv('{}')",
+        ".parquet": "sink_parquet('{}', compression='snappy')",
+        ".jsonl": "sink_ndjson('{}')",
+        ".xlsx": "collect().write_excel('{}')",
+    }[target.suffix]
+    return python(f"import polars; polars.{scan.format(source)}.{sink.format(target)}")
+
+
+def chdb_command(source: Path, target: Path) -> list[str]:
+    formats = {".csv": "CSVWithNames", ".parquet": "Parquet", ".jsonl": "JSONEachRow"}
+    statement = (
+        f"INSERT INTO FUNCTION file('{target}', '{formats[target.suffix]}') "
         f"SELECT * FROM file('{source}') SETTINGS format_csv_null_representation = '', "
         "output_format_parquet_compression_method = 'snappy', precise_float_parsing = 1"
     )
-    statement = duckdb_copy(source, target)
-    return {
+    return python(f"import chdb; chdb.query({statement!r})")
+
+
+def between_files(source: Path, target: Path) -> Commands:
+    commands = {
         "wherry": wherry(source, target),
-        "DuckDB": python(f"import duckdb; duckdb.connect(config={OFFLINE}).sql({statement!r})"),
-        "Polars": python(f"import polars; polars.{polars}"),
-        "chDB": python(f"import chdb; chdb.query({clickhouse!r})"),
+        "DuckDB": duckdb_command(source, target),
+        "Polars": polars_command(source, target),
     }
+    if ".xlsx" not in (source.suffix, target.suffix):
+        commands["chDB"] = chdb_command(source, target)
+    return commands
 
 
 def into_sqlite(source: Path, target: Path) -> Commands:

@@ -1,4 +1,4 @@
-"""Checks that an output holds the values of the CSV that the data came from."""
+"""Checks that an output holds the values of the file that the data came from."""
 
 import sqlite3
 from contextlib import closing
@@ -14,7 +14,11 @@ Types = tuple[tuple[str, str], ...]
 
 @cache
 def types_of(original: Path) -> Types:
-    table = connect().read_csv(str(original))
+    database = connect()
+    if original.suffix == ".xlsx":
+        table = database.from_arrow(pl.read_excel(original, infer_schema_length=None))
+    else:
+        table = database.sql(f"FROM '{original}'")
     return tuple(zip(table.columns, map(str, table.types), strict=True))
 
 
@@ -23,11 +27,17 @@ def fingerprint(path: Path, types: Types) -> tuple[int, int]:
 
     Values pass through their text, which makes the decimal 19.90 and the double 19.9 equal.
     """
-    values = ", ".join(f'"{name}"::VARCHAR::{type_}' for name, type_ in types)
+    values = ", ".join(
+        f'"{name}"{"" if "STRUCT" in type_ else "::VARCHAR"}::{type_}' for name, type_ in types
+    )
     query = f"SELECT count(*), sum(hash({values})) FROM rows"
     database = connect()
     if path.suffix == ".csv":
         database.read_csv(str(path), all_varchar=True, header=True).create_view("rows")
+    elif path.suffix == ".jsonl":
+        database.read_json(str(path), columns=dict(types)).create_view("rows")
+    elif path.suffix == ".xlsx":
+        database.register("rows", pl.read_excel(path, infer_schema_length=None))
     elif path.suffix == ".db":
         texts = ", ".join(f'CAST("{name}" AS TEXT) AS "{name}"' for name, _ in types)
         with closing(sqlite3.connect(path)) as connection:

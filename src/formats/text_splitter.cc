@@ -62,13 +62,16 @@ Bytes TextSplitter::cut() {
   constexpr std::size_t kStep = 256 * kKiB;  // Scanned while it is still in the cache.
   const Pacer pacer(plan_.pace);
   Bytes text;
-  text.room(plan_.split_bytes + (2 * kStep));
+  // A run is held whole, as a range is not, so a large one leaves room for what is made of it.
+  const std::int64_t size =
+      plan_.split_bytes > 8 * kMiB ? plan_.split_bytes * 2 / 3 : plan_.split_bytes;
+  text.room(size + (2 * kStep));
   text.append(rest_.view());
   std::size_t whole = 0;
   std::size_t unfinished = 0;
   std::size_t counted = 0;
   std::int64_t lines = 0;
-  while (!ended_ && std::cmp_less(whole, plan_.split_bytes)) {
+  while (!ended_ && std::cmp_less(whole, size)) {
     const bool idle = !stream_->ready(std::chrono::milliseconds(0));
     if (!idle) ended_ = !read_some(text, *stream_, kStep);
     // A long record is scanned again only when it has doubled.

@@ -27,22 +27,36 @@ char* write_json_escape(char special, char* out) {
 }
 
 void append_json_string(std::string_view text, Bytes& out) {
-  out.append('"');
-  for (;;) {
-    const auto* special = std::ranges::find_if(
-        text, [](char c) { return static_cast<std::uint8_t>(c) < 0x20 || c == '"' || c == '\\'; });
-    out.append({text.begin(), special});
-    if (special == text.end()) break;
-    out.end_at(write_json_escape(*special, out.room(0)));
-    text = {special + 1, text.end()};
+  constexpr std::size_t kLongestEscape = 6;
+  static constexpr auto kIsSpecial = [] {
+    std::array<bool, 256> special{};
+    std::fill_n(special.begin(), ' ', true);
+    special['"'] = special['\\'] = true;
+    return special;
+  }();
+  char* at = out.room(kLongestEscape * text.size());
+  *at++ = '"';
+  for (const char c : text) {
+    if (kIsSpecial[static_cast<std::uint8_t>(c)]) [[unlikely]] {
+      at = write_json_escape(c, at);
+    } else {
+      *at++ = c;
+    }
   }
-  out.append('"');
+  *at++ = '"';
+  out.end_at(at);
 }
 
 JsonPrinter::JsonPrinter(const Array& array, const Zone& zone)
     : array_(arrow::MakeArray(to_plain(array))),
       is_json_(dynamic_cast<arrow::extension::JsonExtensionType*>(array->type.get()) != nullptr),
+      id_(array_->type_id()),
       printer_(zone) {
+  for (const auto& field : array_->type()->fields()) {
+    Bytes& lead = leads_.emplace_back(leads_.empty() ? "" : ",");
+    append_json_string(field->name(), lead);
+    lead.append(':');
+  }
   if (const auto* map = dynamic_cast<const arrow::MapArray*>(array_.get())) {
     children_.emplace_back(map->keys()->data(), zone);
     children_.emplace_back(map->items()->data(), zone);
@@ -64,10 +78,9 @@ Cell JsonPrinter::text_at(std::int64_t row) {
 
 void JsonPrinter::append_flat(std::int64_t row, Bytes& out) {
   const Cell text = text_at(row);
-  const Type::type id = array_->type_id();
-  const bool number = (arrow::is_numeric(id) || arrow::is_decimal(id)) && is_digit(text.back());
-  if (number || id == Type::BOOL) {
-    out.append(text);
+  const bool number = (arrow::is_numeric(id_) || arrow::is_decimal(id_)) && is_digit(text.back());
+  if (number || id_ == Type::BOOL) {
+    out.end_at(copy_padded(text, out.room(text.size())));
   } else if (is_json_ && is_json(text)) {
     out.room(2 * text.size());
     append_compact_json(text, out);
@@ -79,9 +92,7 @@ void JsonPrinter::append_flat(std::int64_t row, Bytes& out) {
 void JsonPrinter::append_struct(std::int64_t row, Bytes& out) {
   out.append('{');
   for (std::size_t i = 0; i < children_.size(); ++i) {
-    if (i > 0) out.append(',');
-    append_json_string(array_->type()->fields()[i]->name(), out);
-    out.append(':');
+    out.end_at(copy_padded(leads_[i].view(), out.room(leads_[i].size())));
     children_[i].append(array_->offset() + row, out);
   }
   out.append('}');
@@ -110,16 +121,17 @@ template <class List>
 void JsonPrinter::append_list(std::int64_t row, Bytes& out) {
   const auto& list = static_cast<const List&>(*array_);
   out.append('[');
-  for (std::int64_t i = 0; i < list.value_length(row); ++i) {
-    if (i > 0) out.append(',');
-    children_[0].append(list.value_offset(row) + i, out);
+  const std::int64_t first = list.value_offset(row);
+  for (std::int64_t item = first, end = first + list.value_length(row); item < end; ++item) {
+    if (item > first) out.append(',');
+    children_[0].append(item, out);
   }
   out.append(']');
 }
 
 bool JsonPrinter::append_unless_null(std::int64_t row, Bytes& out) {
   if (array_->IsNull(row)) return false;
-  switch (array_->type_id()) {
+  switch (id_) {
     case Type::STRUCT: append_struct(row, out); break;
     case Type::MAP: append_map(row, out); break;
     case Type::LIST: append_list<arrow::ListArray>(row, out); break;

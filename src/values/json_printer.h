@@ -39,6 +39,8 @@ class JsonPrinter {
   std::shared_ptr<arrow::Array> array_;
   std::vector<JsonPrinter> children_;
   bool is_json_ = false;
+  arrow::Type::type id_;
+  std::vector<Bytes> leads_;  // What stands before each field of a struct.
   ColumnPrinter printer_;
   std::span<const Cell> cells_;
   std::int64_t first_cell_ = 0;

@@ -11,7 +11,7 @@ bool is_json(std::string_view text) {
   std::string padded(text);
   padded.append(kSlack, ' ');
   try {
-    walker.walk({padded.data(), text.size()}, [&](auto& document) { walker.pass_over(document); });
+    walker.walk({padded.data(), text.size()}, [&](const auto& first) { walker.pass_over(first); });
   } catch (const BadJson&) {
     return false;
   }

@@ -1,145 +1,145 @@
 #pragma once
 
+#include <bit>
+#include <cstdint>
+#include <memory>
 #include <stdexcept>
 #include <string_view>
 
-#include <simdjson.h>
-
 #include "core/bytes.h"
-#include "core/limits.h"
 #include "core/text.h"
 #include "values/digits.h"
 #include "values/json_shape.h"
-#include "values/json_text.h"
 
-// Going through JSON with simdjson, which checks only what it is asked for. Numbers are taken as
-// their text, so that none passes through a double.
+namespace simdjson::internal {
+class dom_parser_implementation;  // NOLINT(readability-identifier-naming): the library's name.
+}
+
 namespace wherry {
-
-static_assert(kSlack >= simdjson::SIMDJSON_PADDING);
 
 /// Why a text is not JSON, or not JSON that a row can be made of.
 struct BadJson : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Walks one text at a time. A `Value` is a simdjson document or value.
+/// Goes through one JSON text at a time, and checks all of it. Any method may throw `BadJson`.
+///
+/// simdjson finds the tokens, checks the encoding and unescapes strings. Its own front ends are not
+/// used: one turns numbers into doubles, and the other took three times as long for each value.
 class JsonWalker {
  public:
   struct Token {
     JsonKind kind;
-    std::string_view text;  ///< Of a scalar, as it is written.
+    std::string_view text;  ///< As it is written; of an object or an array, it starts there.
   };
 
-  /// Calls `visit` with the document, which it has to go through. The text needs `kSlack` behind
-  /// it, starting with white space. Throws `BadJson`.
+  JsonWalker();
+  ~JsonWalker();
+
+  /// Calls `visit` with the first token, whose value it has to go through. The text needs `kSlack`
+  /// behind it, starting with white space.
   template <class Visit>
   void walk(std::string_view text, Visit visit) {
-    has_escapes_ = text.find('\\') != std::string_view::npos;
-    try {
-      simdjson::ondemand::document document =
-          parser_.iterate(text.data(), text.size(), text.size() + kSlack);
-      const bool nested = text.front() == '{' || text.front() == '[';
-      if (!nested && trim_white_space(document.raw_json_token().value()).size() != text.size())
-        throw simdjson::simdjson_error(simdjson::TRAILING_CONTENT);
-      visit(document);
-      if (nested && !document.at_end()) throw simdjson::simdjson_error(simdjson::TRAILING_CONTENT);
-    } catch (const simdjson::simdjson_error& error) {
-      throw BadJson(describe(error.error()));
-    }
+    start(text);
+    visit(next());
+    if (at_ != end_) misplaced("more text follows its value");
   }
 
-  /// Checks a number or a word. A string has yet to be taken by `string`.
-  template <class Value>
-  [[gnu::always_inline]] static Token look_at(Value& value) {
-    std::string_view text = value.raw_json_token();
-    if (*text.data() == '{') return {JsonKind::object, text};
-    if (*text.data() == '[') return {JsonKind::array, text};
-    while (!text.empty() && is_white_space(text.back())) text.remove_suffix(1);
-    if (*text.data() == '"') return {JsonKind::string, text};
-    return {is_number(text) ? JsonKind::number : kind_of_word(text), text};
-  }
-
-  /// A part of the text, or else a copy in `unescaped`, which must have room for it.
-  template <class Value>
-  [[gnu::always_inline]] std::string_view string(Value& value, const Token& token,
-                                                 Bytes& unescaped) const {
-    if (has_escapes_ && token.text.find('\\') != std::string_view::npos) {
-      const std::size_t start = unescaped.size();
-      unescaped.append(value.get_string().value());
-      return unescaped.view().substr(start);
-    }
-    std::ignore = value.get_raw_json_string().value();
+  /// A string's value: a part of the text, or else a copy in `unescaped`, which must have room.
+  [[nodiscard]] std::string_view string(const Token& token, Bytes& unescaped) const {
+    if (has_escapes_ && token.text.find('\\') != std::string_view::npos)
+      return unescape(token.text, unescaped);
     return {token.text.data() + 1, token.text.size() - 2};
   }
 
-  /// Calls `visit(key, value)`.
-  template <class Value, class Visit>
-  [[gnu::always_inline]] void for_each_field(Value& object, Visit visit) const {
-    for (simdjson::ondemand::field field : object.get_object()) {
-      std::string_view key = field.escaped_key();
-      if (has_escapes_ && key.find('\\') != std::string_view::npos) key = field.unescaped_key();
-      visit(key, field.value());
-    }
+  /// After the token of an object: calls `visit(key, token)`. The key holds until the next call.
+  template <class Visit>
+  void for_each_field(Visit visit) {
+    if (take('}')) return;
+    do {
+      const std::string_view quoted = take_text();
+      if (*quoted.data() != '"' || !take(':')) misplaced();
+      const std::string_view key =
+          has_escapes_ ? passing_string(quoted) : quoted.substr(1, quoted.size() - 2);
+      visit(key, next());
+    } while (take(','));
+    if (!take('}')) misplaced();
   }
 
-  template <class Value, class Visit>
-  static void for_each_item(Value& array, Visit visit) {
-    for (simdjson::ondemand::value item : array.get_array()) visit(item);
+  /// After the token of an array: calls `visit(token)`.
+  template <class Visit>
+  void for_each_item(Visit visit) {
+    if (take(']')) return;
+    do {
+      visit(next());
+    } while (take(','));
+    if (!take(']')) misplaced();
   }
 
   /// Goes through a value only to check it, and returns its text.
-  template <class Value>
-  std::string_view pass_over(Value& value, int depth = 0) const {
-    const Token token = look_at(value);
-    if (token.kind == JsonKind::string) std::ignore = value.get_string().value();
-    if (token.kind != JsonKind::object && token.kind != JsonKind::array) return token.text;
-    if (depth >= limit::kNesting) too_deep();
-    const char* end = token.text.data() + 1;
-    const auto pass = [&](simdjson::ondemand::value& part) {
-      end = pass_over(part, depth + 1).end();
-    };
-    if (token.kind == JsonKind::array) {
-      for_each_item(value, pass);
-    } else {
-      for_each_field(value, [&](std::string_view /*key*/, auto& part) { pass(part); });
-    }
-    while (is_white_space(*end)) ++end;
-    return {token.text.data(), end + 1};
-  }
+  std::string_view pass_over(const Token& token, int depth = 0);
 
  private:
-  [[gnu::always_inline]] static bool is_number(std::string_view text) {
-    const char* at = text.data() + (*text.data() == '-' ? 1 : 0);
-    const auto skip_digits = [&] {
-      const char* const first = at;
-      for (std::size_t run = 8; run == 8; at += run) run = digits::run_of_up_to_eight(at);
-      return at != first;
+  bool take(char punctuation) {
+    const bool found = text_[*at_] == punctuation;
+    if (found) ++at_;
+    return found;
+  }
+
+  /// Behind the last token the index points to the white space that follows the text.
+  std::string_view take_text() {
+    const char* const first = text_ + at_[0];
+    const char* last = text_ + at_[1];
+    ++at_;
+    while (last[-1] <= ' ' && last > first && is_white_space(last[-1])) --last;
+    return {first, last};
+  }
+
+  [[gnu::always_inline]] Token next() {
+    const std::string_view text = take_text();
+    const char first = *text.data();
+    if (first == '"') return {JsonKind::string, text};
+    if (first <= '9') return {is_plain_number(text) ? JsonKind::number : kind_of_other(text), text};
+    if (first == '{') return {JsonKind::object, text};
+    if (first == '[') return {JsonKind::array, text};
+    if (text == "null") return {JsonKind::null, text};
+    return {text == "true" || text == "false" ? JsonKind::boolean : kind_of_other(text), text};
+  }
+
+  /// Digits with at most a sign and a point, with few branches on how many they are.
+  [[gnu::always_inline]] static bool is_plain_number(std::string_view text) {
+    constexpr std::size_t kLongest = 24;
+    const auto others_at = [](const char* eight) {
+      return (digits::non_digits(load<std::uint64_t>(eight) ^ digits::kZeros) *
+              0x0002040810204081) >>
+             56;
     };
-    if ((at[0] == '0' && is_digit(at[1])) || !skip_digits()) return false;
-    if (at == text.end()) return true;
-    if (*at == '.') {
-      ++at;
-      if (!skip_digits()) return false;
-    }
-    if (at == text.end()) return true;
-    if (to_lower(*at) != 'e') return false;
-    at += at[1] == '+' || at[1] == '-' ? 2 : 1;
-    return skip_digits() && at == text.end();
+    const std::size_t sign = *text.data() == '-' ? 1 : 0;
+    const char* const first = text.data() + sign;
+    const std::size_t size = text.size() - sign;
+    if (size > kLongest) return false;
+    std::uint64_t others = others_at(first);
+    if (size > 8) others |= (others_at(first + 8) << 8) | (others_at(first + 16) << 16);
+    others &= (std::uint64_t{1} << size) - 1;
+    const std::size_t whole = std::countr_zero(others | (std::uint64_t{1} << size));
+    const bool fraction =
+        (first[whole] == '.') & (whole + 1 < size) & ((others & (others - 1)) == 0);
+    return ((others == 0) | fraction) & (whole > 0) & ((*first != '0') | (whole == 1));
   }
 
-  static JsonKind kind_of_word(std::string_view word) {
-    if (word == "null") return JsonKind::null;
-    if (word == "true" || word == "false") return JsonKind::boolean;
-    return kind_of_rare_word(word);
-  }
+  void start(std::string_view text);
+  static JsonKind kind_of_other(std::string_view text);
+  std::string_view unescape(std::string_view quoted, Bytes& out) const;
+  std::string_view passing_string(std::string_view quoted);
+  [[noreturn]] static void misplaced(
+      std::string_view why = "a comma, colon, quote or bracket is missing or out of place");
 
-  static JsonKind kind_of_rare_word(std::string_view word);
-  static std::string describe(simdjson::error_code error);
-  [[noreturn]] static void too_deep();
-
-  simdjson::ondemand::parser parser_;
+  std::unique_ptr<simdjson::internal::dom_parser_implementation> index_;
+  const char* text_ = nullptr;
+  const std::uint32_t* at_ = nullptr;
+  const std::uint32_t* end_ = nullptr;
   bool has_escapes_ = false;
+  Bytes passing_;
 };
 
 }  // namespace wherry

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "formats/json/gathered.h"
+#include "values/json_text.h"
 #include "values/json_walk.h"
 #include "values/type_names.h"
 
@@ -48,49 +49,53 @@ class Builder::Work {
 
  private:
   using Token = JsonWalker::Token;
-  using Value = simdjson::ondemand::value;
+  using enum Slot::Role;
 
   void add_row(std::string_view text, std::size_t row) {
     try {
-      walker_.walk(text, [&](simdjson::ondemand::document& document) {
-        if (text[0] == '{') {
+      walker_.walk(text, [&](const Token& token) {
+        if (token.kind == JsonKind::object) {
           if (rows_are_values_) throw GuessBroken();
-          add_fields(document, rows_, row, 0);
+          add_fields(rows_, row, 0);
         } else if (rows_are_values_) {
-          add(document, rows_.children[0], row, 0);
+          add(token, rows_.children[0], row, 0);
         } else {
-          const std::string_view value = walker_.pass_over(document);
-          throw BadJson(fmt::format("the row is {}, and not an object", excerpt(value)));
+          throw BadJson(
+              fmt::format("the row is {}, and not an object", excerpt(walker_.pass_over(token))));
         }
       });
     } catch (const GuessBroken&) {
       // A row that goes wrong further on is a bad row, and says nothing about the types.
-      walker_.walk(text, [&](auto& document) { walker_.pass_over(document); });
+      walker_.walk(text, [&](const Token& token) { walker_.pass_over(token); });
       throw;
     }
   }
 
-  template <class Object>
-  void add_fields(Object& object, Gathered& into, std::size_t place, int depth) {
+  [[gnu::flatten]] void add_fields(Gathered& into, std::size_t place, int depth) {
     const Slot& slot = *into.slot;
+    const std::size_t known = slot.keys.size();
+    Gathered* const fields = into.children.data();
     std::size_t number = -1;
-    walker_.for_each_field(object, [&](std::string_view key, Value& value) {
+    walker_.for_each_field([&](std::string_view key, Token token) {
       number = slot.keys.find(key, number + 1);
-      if (number == slot.keys.size()) [[unlikely]] {
-        return pass_unknown(key, value, slot, depth + 1);
+      if (number == known) [[unlikely]] {
+        return pass_unknown(key, token, slot, depth + 1);
       }
-      Gathered& field = into.children[number];
-      if (field.cells.size() > place) [[unlikely]] {
-        throw Misfit(*field.slot, fmt::format("the key {} is in its object twice", excerpt(key)));
+      if (fields[number].cells.size() > place) [[unlikely]] {
+        refuse_repeated(key, *fields[number].slot);
       }
-      add(value, field, place, depth + 1);
+      add(token, fields[number], place, depth + 1);
     });
   }
 
-  [[gnu::noinline]] void pass_unknown(std::string_view key, Value& value, const Slot& slot,
+  [[noreturn, gnu::noinline]] static void refuse_repeated(std::string_view key, const Slot& slot) {
+    throw Misfit(slot, fmt::format("the key {} is in its object twice", excerpt(key)));
+  }
+
+  [[gnu::noinline]] void pass_unknown(std::string_view key, Token token, const Slot& slot,
                                       int depth) {
     if (slot.ignores_other_keys) {
-      walker_.pass_over(value, depth);
+      walker_.pass_over(token, depth);
     } else if (slot.guess) {
       throw GuessBroken();
     } else {
@@ -99,59 +104,62 @@ class Builder::Work {
     }
   }
 
-  template <class Any>
-  [[gnu::always_inline]] void add(Any& value, Gathered& into, std::size_t place, int depth) {
+  void add(Token token, Gathered& into, std::size_t place, int depth) {
     const Slot& slot = *into.slot;
-    if (into.cells.size() != place && slot.role != Slot::Role::unwanted) into.resize(place);
-    const Token token = JsonWalker::look_at(value);
-    if (slot.role == Slot::Role::scalar && slot.guess == token.kind) [[likely]] {
-      into.cells.push_back(token.kind == JsonKind::string ? walker_.string(value, token, copies_)
-                                                          : token.text);
+    if (into.cells.size() != place && slot.role != unwanted) into.resize(place);
+    if (slot.role == scalar && slot.guess == token.kind) [[likely]] {
+      const Cell cell =
+          token.kind == JsonKind::string ? walker_.string(token, copies_) : token.text;
+      into.cells.emplace_back(cell.data(), cell.size());
+    } else if (slot.role == scalar && token.kind == JsonKind::null) {
+      into.cells.emplace_back();
     } else {
-      add_other(value, token, into, depth);
+      add_other(token, into, depth);
     }
   }
 
-  template <class Any>
-  void add_other(Any& value, const Token& token, Gathered& into, int depth) {
+  [[gnu::noinline]] void add_other(Token token, Gathered& into, int depth) {
     const Slot& slot = *into.slot;
-    if (slot.role == Slot::Role::unwanted) {
-      walker_.pass_over(value, depth);
+    if (slot.role == unwanted) {
+      walker_.pass_over(token, depth);
     } else if (token.kind == JsonKind::null) {
       into.resize(into.cells.size() + 1);
     } else if (slot.guess && slot.guess != token.kind) {
       throw GuessBroken();
-    } else if (slot.role == Slot::Role::scalar) {
-      into.cells.push_back(text_to_parse(value, token, slot, depth));
-    } else if (slot.role == Slot::Role::json) {
-      into.cells.push_back(append_compact_json(walker_.pass_over(value, depth), copies_));
+    } else if (slot.role == scalar) {
+      into.cells.push_back(text_to_parse(token, slot, depth));
+    } else if (slot.role == json) {
+      into.cells.push_back(as_json(token, depth));
       if (slot.guess && into.cells.back() != "{}") throw GuessBroken();
-    } else if (slot.role == Slot::Role::object && token.kind == JsonKind::object) {
+    } else if (slot.role == object && token.kind == JsonKind::object) {
       into.cells.push_back(token.text);
-      add_fields(value, into, into.cells.size() - 1, depth);
-    } else if (slot.role == Slot::Role::array && token.kind == JsonKind::array) {
+      add_fields(into, into.cells.size() - 1, depth);
+    } else if (slot.role == array && token.kind == JsonKind::array) {
       into.cells.push_back(token.text);
       std::int32_t end = into.offsets.back();
-      JsonWalker::for_each_item(
-          value, [&](Value& item) { add(item, into.children[0], end++, depth + 1); });
+      walker_.for_each_item([&](Token item) { add(item, into.children[0], end++, depth + 1); });
       into.offsets.push_back(end);
     } else {
       throw Misfit(slot,
-                   explain(Verdict::malformed, walker_.pass_over(value, depth), slot.rule.grammar));
+                   explain(Verdict::malformed, walker_.pass_over(token, depth), slot.rule.grammar));
     }
   }
 
+  Cell as_json(const Token& token, int depth) {
+    const std::string_view text = walker_.pass_over(token, depth);
+    const bool is_compact = token.kind == JsonKind::string || is_digit(text.back());
+    return is_compact ? text : append_compact_json(text, copies_);
+  }
+
   /// For a type that was demanded, and that any value may be tried for.
-  template <class Any>
-  Cell text_to_parse(Any& value, const Token& token, const Slot& slot, int depth) {
+  Cell text_to_parse(const Token& token, const Slot& slot, int depth) {
     static constexpr std::array<char, 2 + kSlack> kBits{'0', '1'};
     const arrow::Type::type id = slot.rule.grammar.type.id();
     if (token.kind == JsonKind::number) return token.text;
     if (token.kind == JsonKind::boolean)
       return arrow::is_integer(id) ? Cell(&kBits[token.text == "true" ? 1 : 0], 1) : token.text;
-    if (token.kind != JsonKind::string)
-      return append_compact_json(walker_.pass_over(value, depth), copies_);
-    const Cell text = walker_.string(value, token, copies_);
+    if (token.kind != JsonKind::string) return as_json(token, depth);
+    const Cell text = walker_.string(token, copies_);
     // The parser would take a blank for NULL, which JSON has a word for.
     if (!arrow::is_binary_like(id) && trim(text).empty())
       throw Misfit(slot, explain(Verdict::malformed, text, slot.rule.grammar));

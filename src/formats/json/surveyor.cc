@@ -8,29 +8,31 @@ namespace {
 class Surveyor {
  public:
   void add_row(std::string_view text, RowShapes& shapes) {
-    walker_.walk(text,
-                 [&](auto& row) { add(row, text[0] == '{' ? shapes.objects : shapes.others, 0); });
+    walker_.walk(text, [&](const Token& row) {
+      add(row, row.kind == JsonKind::object ? shapes.objects : shapes.others, 0);
+    });
   }
 
   void check_row(std::string_view text) {
-    walker_.walk(text, [&](auto& row) { walker_.pass_over(row); });
+    walker_.walk(text, [&](const Token& row) { walker_.pass_over(row); });
   }
 
  private:
-  template <class Value>
-  void add(Value& value, JsonShape& shape, int depth) {
-    const auto [kind, text] = JsonWalker::look_at(value);
+  using Token = JsonWalker::Token;
+
+  void add(const Token& token, JsonShape& shape, int depth) {
+    const auto [kind, text] = token;
     const bool nested = kind == JsonKind::object || kind == JsonKind::array;
     nested&& depth > JsonShape::kMostDepth ? shape.give_up() : shape.add(kind);
     if (shape.given_up() || kind == JsonKind::string) {
-      walker_.pass_over(value, depth);
+      walker_.pass_over(token, depth);
     } else if (kind == JsonKind::number) {
       shape.add_number(text);
     } else if (kind == JsonKind::array) {
-      JsonWalker::for_each_item(value, [&](auto& item) { add(item, shape.child(0), depth + 1); });
+      walker_.for_each_item([&](const Token& item) { add(item, shape.child(0), depth + 1); });
     } else if (kind == JsonKind::object) {
       std::size_t number = -1;
-      walker_.for_each_field(value, [&](std::string_view key, auto& field) {
+      walker_.for_each_field([&](std::string_view key, const Token& field) {
         if (!shape.given_up()) number = shape.number_of(key, number + 1);
         add(field, shape.given_up() ? shape : shape.child(number), depth + 1);
       });
