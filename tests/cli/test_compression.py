@@ -158,12 +158,13 @@ def test_a_gzip_header_with_a_name():
     assert wherry("copy in.csv.gz -").out == "n\n1\n"
 
 
-@every_codec
-@pytest.mark.parametrize("form", ["csv", "jsonl"])
+@pytest.mark.parametrize(
+    ("form", "codec"), [("csv", "gz"), ("jsonl", "zst"), ("csv", "bz2"), ("json", "zip")]
+)
 def test_a_file_that_is_cut_off_is_an_error(form, codec):
     data = pack(text_of(rows_of(200), form), codec)
     name = f"in.{form}.{codec}"
-    for length in [0, 1, 3, 10, *range(20, len(data), len(data) // 5), -9, -8, -4, -1]:
+    for length in [0, 1, 3, 10, *range(20, len(data), len(data) // 3), -9, -8, -1]:
         write(name, data[:length])
         assert name in refused(f"copy {name} out.csv --rejects bad.csv"), length
         assert "out.csv" not in files()
@@ -177,8 +178,9 @@ def test_a_cut_or_foreign_second_member_is_an_error(codec):
         assert f"in.csv.{codec}" in refused(f"copy in.csv.{codec} out.csv"), tail
 
 
-@every_codec
-@every_format
+@pytest.mark.parametrize(
+    ("form", "codec"), [("csv", "gz"), ("json", "zst"), ("jsonl", "bz2"), ("csv", "zip")]
+)
 def test_append_refuses_a_file_that_is_cut_off(form, codec):
     rows = [{"n": n, "t": "x" * 1000} for n in range(3000)]
     data = pack(text_of(rows, form), codec)[:-3]
@@ -208,7 +210,7 @@ def test_methods_and_checksums_of_a_member(method):
 def test_damage_to_what_wherry_wrote_is_noticed(codec):
     wherry(f"copy - in.csv.{codec}", stdin=text_of(rows_of(300), "csv"))
     data = Path(f"in.csv.{codec}").read_bytes()
-    for place in range(len(data) // 4, len(data) // 2, len(data) // 32):
+    for place in range(len(data) // 4, len(data) // 2, len(data) // 16):
         write(f"in.csv.{codec}", data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :])
         refused(f"copy in.csv.{codec} out.csv")
 

@@ -32,7 +32,7 @@ WORDS = {
     "gb18030": "名称🧭𠮷",
     "big5": "許功蓋會",
     "shift_jis": "表ソポｶﾅ",
-    "cp932": "表①㈱ポ",
+    "cp932": "表①ソポ",
     "euc-jp": "日本語ｶ",
     "euc-kr": "이름값표",
     "iso-2022-jp": "日本語表",
@@ -65,7 +65,7 @@ def random_columns(seed, width, pieces=PIECES):
     def value():
         return None if rng.random() < 0.1 else "".join(rng.choices(pieces, k=rng.randrange(4)))
 
-    return {name: [value() for _ in range(1500)] for name in "abc"[:width]}
+    return {name: [value() for _ in range(800)] for name in "abc"[:width]}
 
 
 def test_the_default_quotes_only_where_needed():

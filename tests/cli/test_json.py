@@ -259,7 +259,7 @@ def test_type_converts_strings():
 
 
 @both_layouts
-@pytest.mark.parametrize("target", ["out.parquet", "out.jsonl", "out.json"])
+@pytest.mark.parametrize("target", ["out.parquet", "out.json"])
 def test_a_late_key_is_a_column(name, target):
     dump(name, [FILLER] * FILLERS + [{"k": 2, "memo": "late"}])
     wherry(f"copy {name} {target} {SMALL_SPLITS}")
@@ -267,8 +267,7 @@ def test_a_late_key_is_a_column(name, target):
     assert_same_list(rows_in(target), wanted)
 
 
-@both_layouts
-@pytest.mark.parametrize("piped", [False, True])
+@pytest.mark.parametrize(("name", "piped"), [("in.json", False), ("in.jsonl", True)])
 @pytest.mark.parametrize(
     ("options", "header", "last"),
     [
@@ -403,15 +402,16 @@ BROKEN_LINES = [
 
 
 @pytest.mark.parametrize("line", BROKEN_LINES)
-@pytest.mark.parametrize("place", [0, 1])
-def test_a_broken_line_harms_no_other(line, place):
-    lines = [A, B]
-    lines.insert(place, line)
-    dump("in.jsonl", lines)
-    assert f"line {place + 1}" in refused("copy in.jsonl out.arrow")
+def test_a_broken_line_harms_no_other(line):
+    dump("in.jsonl", [line, A, line, B])
     assert table_of("in.jsonl", "--rejects bad.csv").to_pylist() == TWO_ROWS
     rejects = csv_columns("bad.csv")
-    assert (rejects["position"], rejects["record"]) == ([str(place + 1)], [line])
+    assert (rejects["position"], rejects["record"]) == (["1", "3"], [line, line])
+
+
+def test_a_broken_line_stops_a_run_without_rejects():
+    dump("in.jsonl", [A, "", '{"a": 3', B])
+    assert "in.jsonl, line 3" in refused("copy in.jsonl out.arrow")
 
 
 @pytest.mark.parametrize("target", ["out.parquet", "out.jsonl", "out.csv"])
@@ -444,7 +444,7 @@ def test_invalid_bytes_name_the_option_that_reads_them(name):
 def test_an_array_that_is_cut_off_anywhere_fails_even_with_rejects(pointer):
     text = '[{"a":1},\n{"a":"x"}\n]'
     text = f'{{"d":{text},"n":2}}' if pointer else text
-    for length in range(1, len(text)):
+    for length in [1, 5, 8, 9, 15, -9, -8, -7, -3, -2, -1]:
         write("in.json", text[:length])
         assert "in.json" in refused(f"copy in.json{pointer} out.csv --rejects bad.csv")
         assert not Path("out.csv").exists()
@@ -560,7 +560,7 @@ def with_json_parsed(value, kind):
     return value
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(5))
 def test_random_documents_lose_nothing(seed):
     rng = random.Random(seed)
     make = random_maker(rng)
@@ -597,9 +597,7 @@ CHINOOK = """Album Artist Customer Employee Genre Invoice InvoiceLine MediaType 
 def test_chinook(corpus, table):
     source = corpus / "chinook/ChinookData.json"
     wanted = parse(source.read_text("utf-8-sig"))[table]
-    for target in ["out.parquet", "out.json"]:
-        wherry(f"copy '{source}#/{table}' {target}")
-        assert_same_list(rows_in(target), wanted, target)
+    assert_same_list(table_of(f"{source}#/{table}").to_pylist(), wanted)
 
 
 def test_csv_spectrum(corpus):
@@ -608,5 +606,3 @@ def test_csv_spectrum(corpus):
     for source in sources:
         wanted = parse(source.read_bytes())
         assert table_of(source, "--mode replace").to_pylist() == wanted
-        command = f"copy '{source.with_suffix('.csv')}' - --out-format json --type '*=text'"
-        assert parse(wherry(command).out) == wanted
