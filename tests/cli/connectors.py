@@ -1,12 +1,16 @@
 """The connectors that the conformance and property tests run on. A new one is one more entry."""
 
+import json
+import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import partial
 from typing import Literal
 
 import pytest
-from support import csv_columns, load, save, sqlite_columns, wherry
+from support import by_column, csv_columns, csv_rows, load, read, save, sqlite_columns, wherry
+from workbooks import assert_valid, sheet_columns
 
 
 @dataclass(frozen=True)
@@ -15,11 +19,15 @@ class Connector:
     address: str
     # A reader that is not ours, from the address to columns by name.
     reader: Callable
-    # What that reader gives: Arrow arrays, text, or SQL's integers, floats, text and bytes.
-    holds: Literal["arrow", "text", "sql"]
+    # What that reader gives: Arrow arrays, text, SQL's or JSON's values, or those of cells.
+    holds: Literal["arrow", "text", "sql", "json", "cells"]
     has_nan: bool = True
     has_negative_zero: bool = True
     names_ignore_case: bool = False
+    names_are_trimmed: bool = False
+    # Where each row names its own keys, a table without rows has no columns.
+    has_columns: bool = True
+    longest_text: int | None = None
 
     def put(self, columns, options="", **how):
         save("source.arrow", columns)
@@ -31,6 +39,8 @@ class Connector:
 
     def assert_holds(self, columns):
         """For columns of integers and text."""
+        if not self.has_columns and not any(columns.values()):
+            columns = {}
         if self.holds == "text":
             columns = {
                 name: [None if value is None else str(value) for value in values]
@@ -39,10 +49,39 @@ class Connector:
         assert list(self.stored().items()) == list(columns.items())
 
 
+def zipped_csv_columns(name):
+    with zipfile.ZipFile(name) as archive:
+        (member,) = archive.namelist()
+        names, *rows = csv_rows(archive.read(member).decode())
+    return by_column(names, rows)
+
+
+def parse_json(text):
+    """With every digit, and without the `NaN` that only Python allows."""
+    return json.loads(text, parse_float=Decimal, parse_constant=pytest.fail)
+
+
+def json_columns(name):
+    text = read(name)
+    lines = name.endswith(".jsonl")
+    rows = [parse_json(line) for line in text.split("\n")[:-1]] if lines else parse_json(text)
+    keys = dict.fromkeys(key for row in rows for key in row)
+    return {key: [row.get(key) for row in rows] for key in keys}
+
+
+def workbook_columns(name):
+    assert_valid(name)
+    return sheet_columns(name)
+
+
 CONNECTORS = [
     Connector("csv", "t.csv", csv_columns, "text"),
     Connector("tsv", "t.tsv", partial(csv_columns, delimiter="\t"), "text"),
     Connector("csv.gz", "t.csv.gz", csv_columns, "text"),
+    Connector("csv.zip", "t.csv.zip", zipped_csv_columns, "text"),
+    Connector("json", "t.json", json_columns, "json", has_columns=False),
+    Connector("jsonl", "t.jsonl", json_columns, "json", has_columns=False),
+    Connector("xlsx", "t.xlsx", workbook_columns, "cells", longest_text=32_767),
     Connector("parquet", "t.parquet", load, "arrow"),
     Connector("arrow", "t.arrow", load, "arrow"),
     Connector("arrows", "t.arrows", load, "arrow"),
@@ -57,4 +96,11 @@ CONNECTORS = [
     ),
 ]
 
-every_connector = pytest.mark.parametrize("connector", CONNECTORS, ids=lambda c: c.name)
+
+def connectors_where(condition):
+    return pytest.mark.parametrize(
+        "connector", list(filter(condition, CONNECTORS)), ids=lambda c: c.name
+    )
+
+
+every_connector = connectors_where(lambda _: True)

@@ -1,5 +1,7 @@
 """What every connector must do, as a source and as a target."""
 
+import json
+from datetime import datetime, time
 from decimal import Decimal
 
 import pyarrow as pa
@@ -21,14 +23,30 @@ from support import (
     write,
 )
 
-from connectors import every_connector
+from connectors import connectors_where, every_connector, parse_json
 
-pytestmark = every_connector
+with_columns = connectors_where(lambda c: c.has_columns)
 
 OLD = {"id": [1, 2], "name": ["ash", "birch"]}
 NEW = {"id": [3], "name": ["cedar"]}
 BOTH = {"id": [1, 2, 3], "name": ["ash", "birch", "cedar"]}
 NO_ROWS = pa.table(OLD).slice(0, 0)
+
+
+def is_json_for(got, text):
+    """A string holds a value's text, and anything else is spelled as that text."""
+    if got is None or (isinstance(got, str) and got == text):
+        return got == text or text == "null"
+    return got == parse_json(text)
+
+
+def is_cell_for(got, text):
+    if got is None or isinstance(got, str):
+        # A time with a zone is written as the clock shows it.
+        return got == (text and text.removesuffix("+00:00"))
+    if isinstance(got, datetime | time):
+        return got == type(got).fromisoformat(text)
+    return json.dumps(got) == text or Decimal(str(got)) == Decimal(text)
 
 
 def assert_stored(connector, samples):
@@ -39,6 +57,10 @@ def assert_stored(connector, samples):
     assert list(stored) == list(samples)
     for name, (array, texts) in samples.items():
         got, wanted = stored[name], texts
+        if connector.holds in ("json", "cells"):
+            stands_for = is_json_for if connector.holds == "json" else is_cell_for
+            assert all(stands_for(*pair) for pair in zip(got, texts, strict=True)), (name, got)
+            continue
         if connector.holds == "sql":
             if pa.types.is_decimal(array.type) or array.type == pa.uint64():
                 got = [None if value is None else Decimal(str(value)) for value in got]
@@ -49,19 +71,27 @@ def assert_stored(connector, samples):
 
 
 @pytest.mark.parametrize("family", FLAT)
+@every_connector
 def test_flat_types_round_trip(connector, family):
     table = table_of(FLAT[family])
     connector.put(table)
     assert_stored(connector, FLAT[family])
 
-    # Text has no types of its own, so an empty target gives them.
-    if connector.holds == "text":
+    # Where a format has few types of its own, an empty target gives them.
+    if connector.holds in ("text", "json", "cells"):
         save("back.arrow", table.slice(0, 0))
     wherry(f"copy {connector.address} back.arrow --mode append")
+    if connector.holds == "json" and "json" in table.column_names:
+        # JSON inside JSON loses its white space, and its null is the file's.
+        values = [
+            None if t in (None, "null") else t.replace(" ", "") for t in table["json"].to_pylist()
+        ]
+        table = table.drop("json").append_column("json", pa.array(values, pa.json_()))
     assert_same_values(load("back.arrow"), table)
 
 
 @pytest.mark.parametrize("family", NESTED)
+@every_connector
 def test_nested_types_round_trip(connector, family):
     samples = NESTED[family]
     connector.put(table_of(samples))
@@ -71,22 +101,32 @@ def test_nested_types_round_trip(connector, family):
     assert csv_columns("back.csv") == {name: sample.texts * 2 for name, sample in samples.items()}
 
 
+@every_connector
 def test_intervals_and_unions_round_trip(connector):
     connector.put(table_of(ARROW_ONLY))
     wherry(f"copy {connector.address} back.csv")
-    assert csv_columns("back.csv") == {name: sample.texts for name, sample in ARROW_ONLY.items()}
+    wanted = {name: sample.texts for name, sample in ARROW_ONLY.items()}
+    if connector.holds == "json":
+        # The file tells 7 from "7", but a string that goes on to CSV loses its quotes.
+        assert connector.stored()["dense"] == connector.stored()["sparse"] == [7, "7"] * 4
+        wanted |= {"dense": ["7"] * 8, "sparse": ["7"] * 8}
+    assert csv_columns("back.csv") == wanted
 
 
+@every_connector
 def test_nan_is_kept_or_refused_and_never_null(connector):
     table = pa.table({"v": [1.5, float("nan"), None]})
     if not connector.has_nan:
         assert "NaN" in connector.put(table, status=1).err
         return
     connector.put(table)
-    wherry(f"copy {connector.address} back.arrow")
+    # In JSON it is a string, and no string becomes a number unasked.
+    options = "--type v=double" if connector.holds == "json" else ""
+    wherry(f"copy {connector.address} back.arrow {options}")
     assert_same_values(load("back.arrow"), table)
 
 
+@every_connector
 def test_zero_keeps_its_sign_where_the_system_has_one(connector):
     connector.put({"v": [0.0, -0.0]})
     wherry(f"copy {connector.address} back.arrow --type v=double")
@@ -94,11 +134,14 @@ def test_zero_keeps_its_sign_where_the_system_has_one(connector):
     assert comparable(load("back.arrow")["v"].to_pylist()) == comparable(wanted)
 
 
+@every_connector
 def test_awkward_names(connector):
     names = ["select", "a b", " padded ", 'q"uote', "it's", "a,b;c\td", "a.b", "two\nlines"]
     names += ["名前🧭", "cost $", "cost %", "x); --", "[x]", "?1", "rowid", "#*", "n" * 300]
     if not connector.names_ignore_case:
         names.append("SELECT")
+    if connector.names_are_trimmed:
+        names.remove(" padded ")
     columns = {name: [f"v{i}"] for i, name in enumerate(names)}
     connector.put(columns)
     connector.put(columns, "--mode append")
@@ -117,6 +160,7 @@ def test_awkward_names(connector):
     ],
     ids=["two columns", "only text", "only numbers"],
 )
+@every_connector
 def test_null_empty_text_and_zero_stay_apart(connector, columns):
     connector.put(columns)
     connector.assert_holds(columns)
@@ -124,15 +168,18 @@ def test_null_empty_text_and_zero_stay_apart(connector, columns):
     assert load("back.arrow").to_pydict() == columns
 
 
+@every_connector
 def test_zero_rows_keep_their_columns_and_leave_room_to_create(connector):
     connector.put(NO_ROWS)
     connector.assert_holds({"id": [], "name": []})
-    wherry(f"copy {connector.address} back.arrow")
-    assert load("back.arrow").to_pydict() == {"id": [], "name": []}
+    if connector.has_columns:
+        wherry(f"copy {connector.address} back.arrow")
+        assert load("back.arrow").to_pydict() == {"id": [], "name": []}
     connector.put(NEW)
     connector.assert_holds(NEW)
 
 
+@every_connector
 def test_create_refuses_a_target_with_rows_and_names_the_other_modes(connector):
     connector.put(OLD)
     message = connector.put(NEW, status=1).err
@@ -142,12 +189,14 @@ def test_create_refuses_a_target_with_rows_and_names_the_other_modes(connector):
 
 
 @pytest.mark.parametrize(("mode", "result"), [("append", BOTH), ("replace", NEW)])
+@every_connector
 def test_modes_create_a_missing_target_and_change_a_present_one(connector, mode, result):
     connector.put(OLD, f"--mode {mode}")
     connector.put(NEW, f"--mode {mode}")
     connector.assert_holds(result)
 
 
+@every_connector
 def test_no_rows_empty_a_target_only_when_allowed(connector):
     connector.put(OLD)
     connector.put(NO_ROWS, "--mode append")
@@ -157,6 +206,7 @@ def test_no_rows_empty_a_target_only_when_allowed(connector):
     connector.assert_holds({"id": [], "name": []})
 
 
+@every_connector
 def test_min_rows(connector):
     connector.put(OLD)
     assert "--min-rows" in connector.put(BOTH, "--mode replace --min-rows 4", status=1).err
@@ -165,6 +215,7 @@ def test_min_rows(connector):
     connector.assert_holds(BOTH)
 
 
+@with_columns
 def test_columns_match_by_name_then_loosely(connector):
     connector.put({"id": [1], "first_name": ["a"]})
     connector.put({"first_name": ["b"], "id": [2]}, "--mode append")
@@ -174,6 +225,7 @@ def test_columns_match_by_name_then_loosely(connector):
     connector.assert_holds({"id": [1, 2, 3, 4, 5], "first_name": ["a", "b", "c", None, "e"]})
 
 
+@with_columns
 def test_a_column_that_the_target_lacks_is_refused(connector):
     connector.put(OLD)
     save("new.arrow", {"id": [3], "label": ["cedar"]})
@@ -184,6 +236,7 @@ def test_a_column_that_the_target_lacks_is_refused(connector):
     connector.assert_holds(BOTH)
 
 
+@with_columns
 def test_the_types_of_the_target_drive_the_parse(connector):
     connector.put(OLD)
     wherry(f"copy - {connector.address} --mode append", stdin="id,name\n3,1.50\n4,2.5\n")
@@ -191,6 +244,7 @@ def test_the_types_of_the_target_drive_the_parse(connector):
 
 
 @pytest.mark.parametrize("mode", ["create", "append", "replace"])
+@every_connector
 def test_a_failure_halfway_leaves_the_target_as_it_was(connector, mode):
     if mode != "create":
         connector.put(OLD)
@@ -204,6 +258,7 @@ def test_a_failure_halfway_leaves_the_target_as_it_was(connector, mode):
 
 
 @pytest.mark.parametrize(("mode", "copies"), [("append", 2), ("replace", 1)])
+@every_connector
 def test_source_and_target_may_be_the_same(connector, mode, copies):
     columns = {"id": list(range(5000)), "name": [f"row {i}" for i in range(5000)]}
     connector.put(columns)
@@ -211,6 +266,7 @@ def test_source_and_target_may_be_the_same(connector, mode, copies):
     connector.assert_holds({name: values * copies for name, values in columns.items()})
 
 
+@every_connector
 def test_select_and_limit_on_the_source(connector):
     connector.put(BOTH)
     assert wherry(f"copy {connector.address} - --select name,id --limit 2").out == (
@@ -218,6 +274,7 @@ def test_select_and_limit_on_the_source(connector):
     )
 
 
+@every_connector
 def test_a_dry_run_changes_nothing(connector):
     save("source.arrow", OLD)
     assert "name" in wherry(f"copy source.arrow {connector.address} --dry-run").out
@@ -228,13 +285,16 @@ def test_a_dry_run_changes_nothing(connector):
     assert snapshot() == before
 
 
+@every_connector
 def test_a_row_far_larger_than_the_memory_limit(connector):
-    columns = {"id": [1, 2, 3], "text": ["a", 'z"\n' * 400_000 + "!", "b"]}
+    text = ('z"\n' * 400_000 + "!")[: connector.longest_text]
+    columns = {"id": [1, 2, 3], "text": ["a", text, "b"]}
     connector.put(columns, SMALL_SPLITS)
     wherry(f"copy {connector.address} back.arrow {SMALL_SPLITS}")
     assert_same_values(load("back.arrow"), pa.table(columns))
 
 
+@every_connector
 def test_a_time_finer_than_the_column_is_kept_or_refused(connector):
     connector.put({"at": ticks([1], pa.timestamp("us"))})
     finer = {"at": ticks([1234], pa.timestamp("ns"))}
@@ -242,3 +302,10 @@ def test_a_time_finer_than_the_column_is_kept_or_refused(connector):
     rows = wherry(f"copy {connector.address} -").out.splitlines()[1:]
     fractions = [row.removeprefix("1970-01-01 00:00:00.") for row in rows]
     assert fractions == (["000001"] if "rounded" in result.err else ["000001", "000001234"])
+
+
+@connectors_where(lambda c: not c.has_columns)
+def test_rows_that_name_their_keys_may_bring_others(connector):
+    connector.put(OLD)
+    connector.put({"label": ["cedar"], "id": [3]}, "--mode append")
+    connector.assert_holds(BOTH | {"name": ["ash", "birch", None], "label": [None, None, "cedar"]})

@@ -2,14 +2,30 @@
 
 import json
 import os
+import shlex
 import shutil
-from datetime import datetime
+from contextlib import closing
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from pathlib import Path
 
+import openpyxl
 import pyarrow.parquet as pq
 import pytest
-from support import assert_same_list, assert_same_values, csv_rows, load, read, sql, typed, wherry
+import xlrd
+from support import (
+    assert_same_list,
+    assert_same_values,
+    csv_rows,
+    load,
+    read,
+    refused,
+    sql,
+    typed,
+    wherry,
+    write,
+)
+from workbooks import calamine_rows, columns_in, pack, parts_of, unescaped
 
 
 def names_in(folder, pattern):
@@ -69,3 +85,89 @@ def in_key_order(rows):
 
     rows = [{name: spelled(value) for name, value in row.items()} for row in rows]
     return sorted(rows, key=lambda row: list(row.values())[:2])
+
+
+def xlrd_sheets(name):
+    book = xlrd.open_workbook(name)
+
+    def value(cell):
+        if cell.ctype == xlrd.XL_CELL_DATE:
+            moment = xlrd.xldate_as_datetime(cell.value, book.datemode)
+            return moment.time() if cell.value < 1 else moment
+        if cell.ctype == xlrd.XL_CELL_BOOLEAN:
+            return bool(cell.value)
+        return None if cell.ctype == xlrd.XL_CELL_ERROR else cell.value
+
+    return {sheet.name: [map(value, row) for row in sheet.get_rows()] for sheet in book.sheets()}
+
+
+def openpyxl_sheets(name):
+    def value(cell):
+        return None if cell.data_type == "e" else unescaped(cell.value)
+
+    # openpyxl looks for the styles in one place only.
+    parts = parts_of(name)
+    if "styles.xml" in parts:
+        name = "styled.xlsx"
+        pack(parts | {"xl/styles.xml": parts["styles.xml"]}, name)
+    with closing(openpyxl.load_workbook(name, data_only=True, read_only=True)) as book:
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()
+        return {sheet.title: [map(value, row) for row in sheet.rows] for sheet in book.worksheets}
+
+
+def filled(rows):
+    """The cells that hold something, by place, without empty rows and the margin on the left."""
+    rows = [{x: value for x, value in enumerate(row) if value not in (None, "")} for row in rows]
+    rows = [row for row in rows if row]
+    left = min((min(row) for row in rows), default=0)
+    return {(y, x - left): value for y, row in enumerate(rows) for x, value in row.items()}
+
+
+def stands_for(text, value):
+    match value:
+        case bool():
+            return text == str(value).lower()
+        case int() | float():
+            return float(text) == value
+        case datetime() | date():
+            # Other readers move Excel's 29 February 1900 to the day before.
+            moment = datetime.fromisoformat(text.replace("1900-02-29", "1900-02-28"))
+            return abs(moment - datetime.fromisoformat(str(value))) < timedelta(milliseconds=1)
+        case time():
+            return time.fromisoformat(text) == value
+    return text == value
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("name", names_in("readxl", "*.xls*"))
+def test_readxl(corpus, name):
+    shutil.copyfile(corpus / "readxl" / name, name)
+    for sheet, rows in (xlrd_sheets if name.endswith("xls") else openpyxl_sheets)(name).items():
+        if not (wanted := filled(rows)):
+            continue
+        source = shlex.quote(f"{name}#{sheet}")
+        out = wherry(f"copy {source} - --in-header false --out-header false --type *=text").out
+        got = filled(csv_rows(out))
+        assert got.keys() == wanted.keys(), source
+        for place, text in got.items():
+            # Where the other readers differ, either may be right.
+            assert stands_for(text, wanted[place]) or stands_for(
+                text, filled(calamine_rows(name, sheet))[place]
+            ), (source, place, text, wanted[place])
+
+
+@pytest.mark.parametrize("extension", ["xls", "xlsx"])
+def test_a_range_among_notes(corpus, extension):
+    shutil.copyfile(corpus / f"readxl/deaths.{extension}", f"in.{extension}")
+    columns = columns_in(f"in.{extension}#arts", "--in-range A5:F15")
+    first = ["David Bowie", "musician", 69, True, date(1947, 1, 8), date(2016, 1, 10)]
+    assert [values[0] for values in columns.values()] == first
+    assert len(columns["Name"]) == 10
+
+
+@pytest.mark.parametrize("share", [0.01, 0.3, 0.6, 0.9])
+def test_a_cut_off_xls_file_is_an_error(corpus, share):
+    data = (corpus / "readxl/datasets.xls").read_bytes()
+    write("in.xls", data[: int(len(data) * share)])
+    assert "in.xls" in refused("copy in.xls out.db")
