@@ -23,6 +23,7 @@ find_package(simdjson CONFIG REQUIRED)
 find_package(simdutf CONFIG REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(zstd CONFIG REQUIRED)
 find_library(ICONV_LIBRARY iconv REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
 find_library(MINIZIP_LIBRARY minizip REQUIRED)
@@ -37,7 +38,8 @@ target_link_libraries(
   PUBLIC Arrow::arrow_shared Parquet::parquet_shared FastFloat::fast_float fmt::fmt
          nlohmann_json::nlohmann_json
   PRIVATE hwy::hwy pugixml::pugixml simdjson::simdjson simdutf::simdutf
-          SQLite3::SQLite3 ZLIB::ZLIB ${ICONV_LIBRARY} ${ISAL_LIBRARY} ${MINIZIP_LIBRARY})
+          SQLite3::SQLite3 ZLIB::ZLIB zstd::libzstd_shared
+          ${ICONV_LIBRARY} ${ISAL_LIBRARY} ${MINIZIP_LIBRARY})
 set(common_headers
     <algorithm> <chrono> <filesystem> <functional> <map> <mutex> <ranges> <arrow/array.h>
     <arrow/io/interfaces.h> <arrow/type_traits.h> <fmt/format.h> <fmt/ranges.h>)

@@ -24,6 +24,7 @@ dependencies:
   - isa-l >=2.31,<3
   - minizip >=4.0.7,<4.1  # The package of 4.2 overwrites gtest with a copy of its own.
   - zlib >=1.3,<2
+  - zstd >=1.5,<2
   # Tests and lint
   - gtest >=1.15,<2
   - python >=3.12,<3.14

@@ -39,6 +39,7 @@ inline ValueType stored_values() { return {arrow::binary(), Logical::mixed}; }
 struct Column {
   /// Whether the source can parse its values straight into a type that is asked for.
   [[nodiscard]] bool untyped() const { return evidence || shape; }
+  [[nodiscard]] bool reads_well_as_written() const { return untyped() && !oddly_spelled; }
 
   std::string name;
   ValueType type;
@@ -54,6 +55,8 @@ struct Column {
   std::shared_ptr<const Evidence> evidence{};
   /// The same for a column of JSON values.
   std::shared_ptr<const JsonShape> shape{};
+  /// Its text is in a spelling that only its own format has, such as `0x00FF` or `.50`.
+  bool oddly_spelled = false;
   /// Why values that look typed were left as text, and the option that settles it.
   std::string doubt{};
 };

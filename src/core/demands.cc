@@ -53,7 +53,7 @@ Column as_demanded(const Column& offered, const Demand& demand, const SinkTraits
   column.name = demand.name;
   if (demand.type) {
     column.type = *demand.type;
-  } else if (sink.keeps_text && offered.untyped()) {
+  } else if (sink.keeps_text && offered.reads_well_as_written()) {
     column.type = {arrow::utf8()};
   } else if (sink.keeps_json && offered.shape) {
     column.type = {arrow::utf8(), Logical::json};

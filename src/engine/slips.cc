@@ -73,9 +73,14 @@ void refuse_slips(const TableJob& table, const std::optional<Located>& rejects) 
     for (const Located& other : *side) {
       const bool both_standard = side == &table.to && address.is_standard_stream() &&
                                  other.place.address.is_standard_stream();
-      if (both_standard || (same_table(address, other.place.address) &&
-                            !(address.part.empty() &&
-                              rejects->connector->naming(rejects->place) == Naming::required))) {
+      // One file cannot be staged twice at once, as a database can.
+      const bool one_workbook = side == &table.to &&
+                                rejects->connector->naming(rejects->place) == Naming::optional &&
+                                same_file(address.location, other.place.address.location);
+      if (both_standard || one_workbook ||
+          (same_table(address, other.place.address) &&
+           !(address.part.empty() &&
+             rejects->connector->naming(rejects->place) == Naming::required))) {
         refuse(
             "--rejects {} is also the source or the target; give the rejects a place of their own",
             address.shown());

@@ -34,6 +34,8 @@ class CellSource : public Source {
   std::unique_ptr<Reader> open(const Split& split) override;
   void finish() override;
 
+  [[nodiscard]] Input& input() const { return *input_; }
+
  protected:
   CellSource(std::shared_ptr<Input> input, const Context& context)
       : input_(std::move(input)), context_(context) {}
@@ -46,7 +48,6 @@ class CellSource : public Source {
   /// Guesses the types from the first rows. It does not wait for a slow pipe.
   void sample(bool all_rows = false);
 
-  [[nodiscard]] Input& input() const { return *input_; }
   [[nodiscard]] const Context& context() const { return context_; }
   [[nodiscard]] const ReadPlan& plan() const { return plan_; }
   [[nodiscard]] std::span<const ParseRule> rules() const { return rules_; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/options.h"
+#include "values/spelling.h"
 
 // The options that several formats have.
 namespace wherry {
@@ -19,11 +20,30 @@ inline constexpr Option kNullTexts{
     .kind = Option::Kind::list,
     .value = "TEXT",
     .help = "Unquoted text that stands for NULL; in CSV, in place of the empty field"};
+inline constexpr Option kDecimalMark{.name = "decimal-mark",
+                                     .kind = Option::Kind::choice,
+                                     .value = "point|comma",
+                                     .help = "For numbers such as 1,234 that leave it in doubt"};
+inline constexpr Option kDateOrder{.name = "date-order",
+                                   .kind = Option::Kind::choice,
+                                   .value = "day-first|month-first",
+                                   .help = "For dates such as 03/04/2030 that leave it in doubt"};
+
 inline constexpr Option kHeaderOut{
     .name = "header",
     .value = "true|false|A,B",
     .fallback = "true",
     .help = "Whether to start with the column names, or the names to use in their place"};
+
+inline Spelling declared_spelling(const Options& options) {
+  Spelling spelling;
+  if (options.has(kDecimalMark))
+    spelling.mark = options.text(kDecimalMark) == "comma" ? DecimalMark::comma : DecimalMark::point;
+  if (options.has(kDateOrder))
+    spelling.order =
+        options.text(kDateOrder) == "day-first" ? DateOrder::day_first : DateOrder::month_first;
+  return spelling;
+}
 
 inline bool wants_header(const Options& options) { return options.text(kHeaderOut) != "false"; }
 

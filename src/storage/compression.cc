@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <arrow/util/compression.h>
+#include <zstd.h>
 
 #include "core/address.h"
 #include "core/error.h"
@@ -29,9 +30,8 @@ bool deflates(Compression compression) {
 }
 
 std::unique_ptr<arrow::util::Codec> arrow_codec(Compression compression) {
-  using arrow::util::Codec;
-  return check(compression == Compression::zstd ? Codec::Create(arrow::Compression::ZSTD, 3)
-                                                : Codec::Create(arrow::Compression::BZ2, 9));
+  return check(arrow::util::Codec::Create(
+      compression == Compression::zstd ? arrow::Compression::ZSTD : arrow::Compression::BZ2));
 }
 
 class DecompressingStream final : public ByteStream {
@@ -49,6 +49,11 @@ class DecompressingStream final : public ByteStream {
       const bool ended = unread_.empty() && !may_hold_output_ && !refill();
       if (ended && !inside_member_) return 0;
       if (ended) fail("{} is cut off: its {} data ends early", name_, codec_.name);
+      if (!inside_member_ && codec_.compression == Compression::gzip) {
+        // Tapes and some exporters fill the last block with zeros.
+        unread_.remove_prefix(std::min(unread_.find_first_not_of('\0'), unread_.size()));
+        if (unread_.empty()) continue;
+      }
       const auto step = decompressor_->Decompress(
           std::ssize(unread_), reinterpret_cast<const std::uint8_t*>(unread_.data()),
           std::ssize(into), reinterpret_cast<std::uint8_t*>(into.data()));
@@ -108,9 +113,21 @@ class DecompressedInput final : public FilteredInput {
   Compression compression_;
 };
 
-Bytes compress_frame(std::string_view bytes, Compression compression) {
-  // The streaming interface, because bzip2 has no other.
-  const auto compressor = check(arrow_codec(compression)->MakeCompressor());
+/// Arrow's codec leaves out the checksum.
+Bytes zstd_frame(std::string_view bytes) {
+  thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
+                                                                                  ZSTD_freeCCtx);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+  Bytes out;
+  const std::size_t room = ZSTD_compressBound(bytes.size());
+  const std::size_t size =
+      ZSTD_compress2(context.get(), out.room(room), room, bytes.data(), bytes.size());
+  if (ZSTD_isError(size) != 0) fail("cannot compress: {}", ZSTD_getErrorName(size));
+  return Bytes({out.data(), size});
+}
+
+Bytes bzip2_member(std::string_view bytes) {
+  const auto compressor = check(arrow_codec(Compression::bzip2)->MakeCompressor());
   const std::int64_t step = (std::ssize(bytes) / 4) + (4 * kKiB);
   Bytes out;
   const auto room = [&] { return reinterpret_cast<std::uint8_t*>(out.room(step)); };
@@ -159,7 +176,8 @@ std::shared_ptr<Input> decompress(std::shared_ptr<Input> input, Compression comp
 
 Packed pack(Bytes plain, Compression compression) {
   if (compression == Compression::none) return {std::move(plain)};
-  if (!deflates(compression)) return {compress_frame(plain.view(), compression)};
+  if (compression == Compression::zstd) return {zstd_frame(plain.view())};
+  if (compression == Compression::bzip2) return {bzip2_member(plain.view())};
   Packed packed{deflate_run(plain.view())};
   packed.plain.add(plain.view());
   return packed;

@@ -13,10 +13,15 @@ namespace {
 
 constexpr char kInvalid = '\xff';
 
+std::size_t unit_of(std::string_view encoding) {
+  if (encoding.starts_with("UTF-32") || encoding.starts_with("UCS-4")) return 4;
+  return encoding.starts_with("UTF-16") || encoding.starts_with("UCS-2") ? 2 : 1;
+}
+
 class LibraryDecoder final : public Decoder {
  public:
   explicit LibraryDecoder(const std::string& encoding)
-      : converter_(encoding, "UTF-8"), unit_(encoding.starts_with("UTF-16") ? 2 : 1) {}
+      : converter_(encoding, "UTF-8"), unit_(unit_of(encoding)) {}
 
   void decode(std::string_view& text, bool last, Bytes& out) override {
     using enum Converter::Stop;

@@ -78,6 +78,18 @@ TextInput decode(std::shared_ptr<Input> input, const std::string& encoding) {
   return {std::make_shared<DecodedInput>(std::move(input), name), name};
 }
 
+bool is_valid_text(Input& utf8) {
+  bool valid = true;
+  Bytes text;
+  for_each_block(*utf8.stream(0), [&](std::string_view block) {
+    text.append(block);
+    const std::size_t whole = simdutf::trim_partial_utf8(text.data(), text.size());
+    valid = valid && simdutf::validate_utf8(text.data(), whole);
+    text.drop_front(whole);
+  });
+  return valid && text.empty();
+}
+
 std::string explain_encoding(std::string_view text) {
   return fmt::format(
       "{} is not valid in the file's encoding; name that with --in-encoding, such as windows-1252",

@@ -26,6 +26,9 @@ struct TextInput {
 /// have comes out as FF, which UTF-8 lacks too, so that the format reports it with its row.
 TextInput decode(std::shared_ptr<Input> input, const std::string& encoding);
 
+/// Whether all of a decoded input is valid.
+bool is_valid_text(Input& utf8);
+
 /// Why text is not UTF-8 after decoding.
 std::string explain_encoding(std::string_view text);
 

@@ -49,6 +49,9 @@ std::string canonical_encoding(const std::string& name) {
   std::erase_if(word, [](char c) { return c == '-' || c == '_'; });
   if (word.empty() || word == "utf8" || word == "utf8sig") return "UTF-8";
   if (word == "utf16" || word == "utf16le") return "UTF-16LE";
+  // The standard has a yen sign for the backslash, but the files that go by its name are from
+  // Windows.
+  if (word == "shiftjis" || word == "sjis") return "CP932";
   if (word == "utf32") return "UTF-32LE";
   return iconv_canonicalize(word == "latin1" ? "latin1" : name.c_str());
 }

@@ -19,6 +19,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kInside = ".wherry";
+/// Some programs look into hidden folders too, and must not take these files for data.
+constexpr std::string_view kStaged = ".staged";
 /// Lists the files to remove. Once it is there, the commit has happened, and only has to be ended.
 constexpr std::string_view kCommitRecord = ".commit";
 
@@ -87,17 +89,18 @@ class LocalFolder final : public StagedFolder {
     const std::scoped_lock lock(mutex_);
     make_folders(fs::path(path).parent_path());
     created_.push_back(path);
-    return std::make_shared<NewFile>(staging_ / path, target_ / path);
+    return std::make_shared<NewFile>((staging_ / path).concat(kStaged), target_ / path);
   }
 
   void commit(std::span<const std::string> kept, std::span<const std::string> removed) override {
-    sync_folders(staging_, created_);
     if (!existed_) {
+      reveal();
       if (::rename(staging_.c_str(), target_.c_str()) != 0) fail_with_errno("create", name_);
       committed_ = true;
       return sync_folder(target_.parent_path());
     }
     if (holds_only(kept.size() + removed.size()) && exchange(kept)) return;
+    sync_folders(staging_, created_);
     record_commit(removed);
     committed_ = true;
     try {
@@ -123,6 +126,12 @@ class LocalFolder final : public StagedFolder {
     }
   }
 
+  void reveal() const {
+    for (const std::string& file : created_)
+      fs::rename((staging_ / file).concat(kStaged), staging_ / file);
+    sync_folders(staging_, created_);
+  }
+
   void make_folders(const fs::path& folder) {
     if (folder.empty() || fs::exists(staging_ / folder)) return;
     make_folders(folder.parent_path());
@@ -146,20 +155,22 @@ class LocalFolder final : public StagedFolder {
 
   /// Returns false, with nothing changed, where the file system or the permissions do not allow it.
   bool exchange(std::span<const std::string> kept) {
+    if (::rename(staging_.c_str(), beside_.c_str()) != 0) return false;
+    const fs::path inside = std::exchange(staging_, beside_);
     const auto linked = std::ranges::find_if(kept, [&](const std::string& file) {
       make_folders(fs::path(file).parent_path());
       return ::link((target_ / file).c_str(), (staging_ / file).c_str()) != 0;
     });
-    if (linked == kept.end() && ::rename(staging_.c_str(), beside_.c_str()) == 0) {
-      inherit_permissions(staging_lock_, target_);
-      sync_folders(beside_, kept);
-      committed_ =
-          ::renameat2(AT_FDCWD, beside_.c_str(), AT_FDCWD, target_.c_str(), RENAME_EXCHANGE) == 0;
-      if (!committed_) fs::rename(beside_, staging_);
-    }
+    inherit_permissions(staging_lock_, target_);
+    reveal();
+    sync_folders(staging_, std::span(kept.begin(), linked));
+    committed_ = linked == kept.end() && ::renameat2(AT_FDCWD, beside_.c_str(), AT_FDCWD,
+                                                     target_.c_str(), RENAME_EXCHANGE) == 0;
     if (!committed_) {
       std::for_each(kept.begin(), linked,
                     [&](const std::string& file) { fs::remove(staging_ / file); });
+      fs::rename(beside_, inside);
+      staging_ = inside;
       return false;
     }
     sync_folder(target_.parent_path());
@@ -186,7 +197,9 @@ class LocalFolder final : public StagedFolder {
     std::erase(files, kCommitRecord);
     for (const std::string& file : files) {
       fs::create_directories((target_ / file).parent_path());
-      fs::rename(staging_ / file, target_ / file);
+      fs::rename(staging_ / file,
+                 target_ / file.substr(0, file.ends_with(kStaged) ? file.size() - kStaged.size()
+                                                                  : file.size()));
     }
     std::ifstream record(staging_ / kCommitRecord);
     for (std::string file; std::getline(record, file, '\0');) {

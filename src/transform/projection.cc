@@ -30,8 +30,8 @@ Projection::Projection(const Schema& source, const std::vector<MappedColumn>& ma
       step.types.push_back({{arrow::timestamp(arrow::TimeUnit::MICRO)}});
     if (retyped) step.types.push_back(*retyped);
     const ValueType wanted = as_demanded(offered, demand, sink.traits).type;
-    const bool as_written =
-        (sink.traits.keeps_text && offered.untyped()) || (sink.traits.keeps_json && offered.shape);
+    const bool as_written = (sink.traits.keeps_text && offered.reads_well_as_written()) ||
+                            (sink.traits.keeps_json && offered.shape);
     if (demand.type || wanted != offered.type || as_written) step.types.push_back({wanted});
 
     // Untyped text is parsed straight into the first type that is called for.
@@ -40,9 +40,11 @@ Projection::Projection(const Schema& source, const std::vector<MappedColumn>& ma
       request.type = wanted;
     } else if (source[column].untyped() && path.empty() && !step.types.empty()) {
       const TypeSpec& first = step.types.front();
-      const ArrowType plain = plain_type(first.type.arrow);
+      const bool is_json = source[column].shape != nullptr;
+      const ArrowType plain =
+          is_json ? json_parse_type(first.type.arrow) : plain_type(first.type.arrow);
       const bool is_print = first.type.id() == arrow::Type::STRING && !first.pattern.empty();
-      if (!is_print && (source[column].shape ? can_parse_json(*plain) : can_parse(*plain))) {
+      if (!is_print && (is_json ? plain != nullptr : can_parse(*plain))) {
         request.type = {plain, first.type.logical};
         request.pattern = first.pattern;
       }

@@ -1,5 +1,6 @@
 #include "values/column_parser.h"
 
+#include <arrow/type_traits.h>
 #include <arrow/util/bit_util.h>
 #include <arrow/util/bitmap_builders.h>
 #include <arrow/util/decimal.h>
@@ -118,6 +119,10 @@ void ColumnParser::check_guess(Cell cell) {
 }
 
 void ColumnParser::expect_typed_cells() {
+  // Real numbers come with a point, whatever the texts before them had.
+  const bool numeric =
+      arrow::is_numeric(rule_.grammar.type.id()) || arrow::is_decimal(rule_.grammar.type.id());
+  if (numeric && rule_.grammar.spelling.mark != DecimalMark::point) throw GuessBroken();
   if (!rule_.inferred_from) return;
   evidence_.add_typed_cell();
   check_evidence();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include <arrow/type_traits.h>
 #include <fmt/format.h>
 
 #include "core/text.h"
@@ -167,7 +168,7 @@ void Evidence::add_carefully(Cell cell) {
   }
 }
 
-void Evidence::add_typed_cell() { seen_ |= kTypedCell; }
+void Evidence::add_typed_cell() { seen_ |= kTypedCell | kOnlyPoint; }
 
 bool Evidence::add_marked(Cell cell) {
   if (hints_.exported && is_hex_literal(cell)) {
@@ -186,9 +187,9 @@ bool Evidence::add_number(Cell cell) {
   const auto scan = [&](char mark, DecimalMark other) {
     auto number = hints_.declared.mark == other ? std::nullopt : Numeral::scan(cell, mark);
     // Where numbers come in one spelling, another can only be text.
-    const bool one_spelling = hints_.exported || hints_.typed_cells;
-    if (number &&
-        ((number->code_like && !hints_.only_numbers) || (one_spelling && number->grouped_by != 0)))
+
+    if (number && ((number->code_like && !hints_.only_numbers) ||
+                   (hints_.exported && number->grouped_by != 0)))
       number.reset();
     return number;
   };
@@ -259,7 +260,7 @@ void Evidence::merge_other_file(const Evidence& other) {
   // A file that would be read with points is not read anew because another one has commas.
   if (spelling().mark == DecimalMark::point || other.spelling().mark == DecimalMark::point)
     seen_ |= kOnlyPoint;
-  if (hints_.typed_cells != other.hints_.typed_cells) add_typed_cell();
+  if (hints_.typed_cells != other.hints_.typed_cells) seen_ |= kTypedCell;
   merge(other);
 }
 
@@ -293,6 +294,12 @@ Spelling Evidence::spelling() const {
                            seen(kOnlyComma), DecimalMark::comma),
                     choose(hints_.declared.order, seen(kOnlyDayFirst), DateOrder::day_first,
                            seen(kOnlyMonthFirst), DateOrder::month_first)};
+  if (hints_.typed_cells && seen(kTypedCell) && seen(kOnlyPoint)) {
+    spelling.mark = DecimalMark::point;
+  } else if (hints_.mark_of_texts != DecimalMark::unknown) {
+    spelling.mark = hints_.mark_of_texts;
+  }
+  spelling.iso_too = hints_.typed_cells;
   spelling.hex_bytes = hints_.exported;
   // With nothing against it, `1.234` is what it looks like to every program.
   const bool against = seen(kOnlyComma | kCommaOrThousands) || hints_.point_in_doubt;
@@ -301,6 +308,7 @@ Spelling Evidence::spelling() const {
   }
   // One stray `1,5` is too little to make thousands of all those.
   const bool thinly_based = hints_.declared.mark == DecimalMark::unknown && !hints_.semicolons &&
+                            hints_.mark_of_texts == DecimalMark::unknown &&
                             !seen(kPointSurelyGroups);
   if (spelling.mark == DecimalMark::comma && seen(kPointOrThousands) && thinly_based)
     spelling.mark = DecimalMark::unknown;
@@ -344,6 +352,12 @@ Inference Evidence::infer_from_text() const {
 }
 
 Inference Evidence::infer_number() const {
+  // Real numbers say nothing about how their sheet spells those that are text.
+  if ((seen_ & kTypedCell) != 0 && (seen_ & kCommaOrThousands) != 0 &&
+      hints_.mark_of_texts != DecimalMark::point)
+    return text(true,
+                "beside its numbers are texts with a comma; --in-decimal-mark point takes it for a "
+                "thousands separator");
   if ((seen_ & kOnlyPoint) != 0 && (seen_ & kOnlyComma) != 0) {
     return text(true, "some of its numbers have a decimal point, and others a comma");
   }
@@ -388,6 +402,8 @@ Inference Evidence::infer_moment() const {
 void apply_evidence(Column& column, const Evidence& evidence, bool complete) {
   Inference inference = evidence.infer();
   column.type = std::move(inference.type);
+  column.oddly_spelled = inference.spelling.hex_bytes && (column.type.id() == arrow::Type::BINARY ||
+                                                          arrow::is_decimal(column.type.id()));
   column.doubt = std::move(inference.doubt);
   column.guessed = !complete && !inference.final;
   column.evidence = std::make_shared<Evidence>(evidence);

@@ -35,6 +35,7 @@ class Evidence {
     bool exported = false;      ///< A server wrote it: no number is grouped, and `0x` starts bytes.
     bool only_numbers = false;  ///< So none is a code, as `1e5` might be.
     bool typed_cells = false;   ///< Cells have types, and a column of nothing but text stays text.
+    DecimalMark mark_of_texts = DecimalMark::unknown;  ///< In such a column.
     bool operator==(const Hints&) const = default;
   };
 

@@ -2,9 +2,25 @@
 
 #include <algorithm>
 
+#include <arrow/type_traits.h>
+
+#include "values/nested_types.h"
 #include "values/parse_value.h"
+#include "values/type_names.h"
 
 namespace wherry {
+
+namespace {
+
+bool can_fill(const arrow::DataType& type) {
+  if (!arrow::is_nested(type.id())) return can_parse(type);
+  return !arrow::is_union(type.id()) && !arrow::is_list_view(type.id()) &&
+         std::ranges::all_of(type.fields(), [](const auto& field) {
+           return can_fill(*from_arrow(field->type()).arrow);
+         });
+}
+
+}  // namespace
 
 void JsonShape::add(JsonKind kind) {
   if (kind == kind_ || kind == JsonKind::null || given_up_) return;
@@ -66,11 +82,12 @@ void apply_shape(Column& column, const JsonShape& shape, bool complete) {
   column.shape = std::make_shared<JsonShape>(shape);
 }
 
-bool can_parse_json(const arrow::DataType& type) {
-  if (type.id() != arrow::Type::STRUCT && type.id() != arrow::Type::LIST) return can_parse(type);
-  return std::ranges::all_of(type.fields(), [](const auto& field) {
-    return can_parse_json(*from_arrow(field->type()).arrow);
+ArrowType json_parse_type(const ArrowType& type) {
+  const ArrowType plain = rewrite_type(type, [](const ArrowType& part) {
+    if (from_arrow(part).logical == Logical::json) return part;
+    return arrow::is_list(part->id()) ? arrow::list(part->field(0)) : plain_type(part);
   });
+  return can_fill(*plain) ? plain : nullptr;
 }
 
 }  // namespace wherry

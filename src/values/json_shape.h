@@ -55,7 +55,7 @@ class JsonShape {
 /// Gives a column the type of its shape. Unless `complete`, that is a guess.
 void apply_shape(Column& column, const JsonShape& shape, bool complete);
 
-/// Whether JSON values can be read straight into this type.
-bool can_parse_json(const arrow::DataType& type);
+/// The type into which JSON values are read on their way to this one; null if there is none.
+ArrowType json_parse_type(const ArrowType& type);
 
 }  // namespace wherry

@@ -114,8 +114,10 @@ Verdict put_timestamp(const Moment& moment, const Grammar& grammar, Bytes& out) 
 }
 
 Verdict parse_moment(std::string_view text, const Grammar& grammar, Bytes& out) {
-  const auto moment =
+  auto moment =
       grammar.pattern ? grammar.pattern->parse(text) : scan_moment(text, grammar.spelling.order);
+  if (!moment && grammar.spelling.iso_too && text.find_first_of("-:") < 5)
+    moment = scan_moment(text, DateOrder::unknown);
   if (!moment) {
     const bool open = !grammar.pattern && grammar.spelling.order == DateOrder::unknown;
     const bool in_some_order = open && (scan_moment(text, DateOrder::day_first) ||

@@ -14,6 +14,7 @@ enum class DateOrder : std::uint8_t { unknown, day_first, month_first };
 struct Spelling {
   DecimalMark mark = DecimalMark::unknown;
   DateOrder order = DateOrder::unknown;
+  bool iso_too = false;    ///< Real dates come among the texts that a pattern is for.
   bool hex_bytes = false;  ///< `0x00FF` stands for two bytes.
 
   bool operator==(const Spelling&) const = default;

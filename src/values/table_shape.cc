@@ -54,6 +54,20 @@ bool heads_typed_values(std::span<const SampleRow> rows) {
   return false;
 }
 
+/// The first row, less the columns at either end in which no row has anything: a title may lie
+/// there.
+SampleRow without_unused_columns(std::span<const SampleRow> rows) {
+  const auto unused = [&](std::size_t column) {
+    return std::ranges::all_of(
+        rows, [&](const SampleRow& row) { return column >= row.size() || row[column].empty(); });
+  };
+  std::size_t begin = 0;
+  std::size_t end = rows[0].size();
+  while (begin < end && unused(begin)) ++begin;
+  while (begin < end && unused(end - 1)) --end;
+  return {rows[0].begin() + begin, rows[0].begin() + end};
+}
+
 /// Whether most rows from the first on are as wide as it is, give or take a trailing separator.
 bool sets_the_width(std::span<const SampleRow> rows) {
   const std::size_t width = rows[0].size();
@@ -84,8 +98,15 @@ std::size_t find_header_row(std::span<const SampleRow> rows) {
   for (std::size_t i = top + 1; i < std::min(rows.size(), top + kMostTitleRows); ++i) {
     const SampleRow& row = rows[i];
     const auto table = rows.subspan(i);
-    if (fullest_above < filled(row) && looks_like_names(row) && sets_the_width(table)) {
-      const bool gap = filled(rows[i - 1]) == 0;
+    const bool gap = filled(rows[i - 1]) == 0;
+    // A title may have a line under it, such as a label and a date, that is as full as the header.
+    const bool fuller =
+        fullest_above < filled(row) || (fullest_above == filled(row) && gap &&
+                                        filled(rows[top]) == 1 && heads_typed_values(table));
+    const bool is_such_a_line =
+        table.size() > 1 && filled(table[1]) == 0 && std::ranges::any_of(row, looks_like_value);
+    if (fuller && !is_such_a_line && looks_like_names(without_unused_columns(table)) &&
+        sets_the_width(table)) {
       const bool sparse = fullest_above == 1 || 2 * fullest_above <= filled(row);
       const bool padded = fullest_above == 1 && rows[top].size() == row.size() && filled(row) > 2 &&
                           !rows[top][0].empty();
@@ -95,7 +116,7 @@ std::size_t find_header_row(std::span<const SampleRow> rows) {
       const auto title_rows =
           std::ranges::count_if(above, [](const SampleRow& each) { return filled(each) > 0; });
       const bool another_table =
-          fullest_above > 1 && !above[0][0].ends_with(':') && heads_typed_values(above);
+          filled(rows[top]) > 1 && !above[0][0].ends_with(':') && heads_typed_values(above);
       const bool typed = heads_typed_values(table);
       const bool short_title = title_rows == 1 || 2 * title_rows < std::ssize(table);
       if (!another_table && (typed ? gap || padded || sparse : (gap || padded) && short_title))

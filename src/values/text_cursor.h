@@ -17,6 +17,7 @@ class TextCursor {
   explicit TextCursor(std::string_view text) : rest_(text) {}
 
   [[nodiscard]] bool done() const { return rest_.empty(); }
+  [[nodiscard]] std::string_view rest() const { return rest_; }
   [[nodiscard]] char peek() const { return done() ? '\0' : rest_.front(); }
   [[nodiscard]] std::size_t digits_ahead() const {
     return std::ranges::find_if_not(rest_, is_digit) - rest_.begin();

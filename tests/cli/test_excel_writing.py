@@ -214,8 +214,8 @@ def test_several_tables_into_one_workbook():
 
 def test_rejects_in_the_same_workbook():
     command = "copy - out.xlsx#good --type n=int64 --rejects out.xlsx#bad"
-    notes = wherry(command, stdin="n\n1\nx\n", status=(0, 2)).err
-    assert sorted(sheet_names()) == ["bad", "good"] if files() else "--rejects" in notes
+    assert "--rejects" in wherry(command, stdin="n\n1\nx\n", status=2).err
+    assert files() == []
 
 
 def test_a_workbook_into_another():

@@ -240,7 +240,7 @@ def test_keys_that_a_database_cannot_tell_apart_are_refused():
 
 
 def test_going_to_json_keys_are_kept():
-    text = '{"id":1,"ID":2," a ":3,"q\\"\\n":4,"":5}\n'
+    text = '{"id":1,"ID":2," a ":3,"q\\"\\n":4}\n'
     assert wherry("copy - - --in-format jsonl --out-format jsonl", stdin=text).out == text
 
 

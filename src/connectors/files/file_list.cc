@@ -37,7 +37,8 @@ void add_members(const ListedFile& file, const Place& place, std::string_view na
       listed.kind = FileKind::of(split_compression(name).second, settings, Side::in, formats);
   }
   if (files.size() == before)
-    fail("{} holds no file{}", file.input->name(), names_member ? ' ' + excerpt(part) : "");
+    fail("{} holds no file{}; wherry ls lists what it has", file.input->name(),
+         names_member ? ' ' + excerpt(part) : "");
 }
 
 void check_part(const ListedFile& file) {

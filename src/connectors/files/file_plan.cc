@@ -80,7 +80,7 @@ void refuse_other_spelling(const Column& offered, const Evidence& old, std::stri
 FilePlan::FilePlan(const FileKind& kind, Offer offer, const Source* like, const std::string& name) {
   const Format& format = *kind.format;
   use_given_header(offer.columns, kind.options);
-  if (like != nullptr && !format.rows_name_columns) {
+  if (like != nullptr && (!format.rows_name_columns || offer.by_position)) {
     follow(*like, offer, format, name);
   } else {
     columns_ = offer.columns;
@@ -112,6 +112,9 @@ void FilePlan::follow(const Source& like, Offer offer, const Format& format,
       demand.type = encoded ? ValueType{plain_type(column.type.arrow)} : column.type;
     } else if (format.traits.keeps_text) {
       refuse_other_spelling(offer.columns[demands_.size() - 1], *column.evidence, name);
+    } else if (column.type.id() == arrow::Type::STRING && !column.evidence->only_nulls() &&
+               offer.columns[demands_.size() - 1].evidence) {
+      demand.type = column.type;
     }
   }
   for (std::size_t i = 0; i < columns_.size(); ++i) {

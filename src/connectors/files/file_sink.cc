@@ -5,31 +5,11 @@
 
 #include "connectors/files/file_plan.h"
 #include "connectors/files/options.h"
+#include "connectors/files/serial_reading.h"
 #include "core/text.h"
 
 namespace wherry::files {
 namespace {
-
-enum class Wanted : std::uint8_t { nothing, all_columns };
-
-/// Reads all of a source on this thread, until `take` returns false. With one reader no split has
-/// to guess where it starts.
-template <class Take>
-void read_serially(Source& source, std::int64_t split_bytes, Wanted wanted, Take take) {
-  ReadPlan plan{.split_bytes = split_bytes, .may_repeat = true, .wants_late_columns = false};
-  const std::size_t columns = wanted == Wanted::all_columns ? source.schema().size() : 0;
-  for (std::size_t column = 0; column < columns; ++column) plan.columns.push_back({column});
-  source.start(plan);
-  std::int64_t overrun = 0;
-  while (auto split = source.next_split()) {
-    split->lead = split->lead.value_or(overrun);
-    const auto reader = source.open(*split);
-    while (const auto batch = reader->next()) {
-      if (!take(*batch)) return;
-    }
-    overrun = reader->end().overrun;
-  }
-}
 
 class FileSink final : public Sink {
  public:
@@ -127,10 +107,7 @@ class FileSink final : public Sink {
           old_kind_.read(old_input_, to_.context, sheet_, nullptr, /*sample=*/false);
       // A lone line of text is a header only if it has our names: otherwise it may be data.
       if (format_.continues_files) lone_header_ = names_of(source->schema());
-      bool any = !source->traits().notes.empty();
-      read_serially(*source, kMiB, Wanted::nothing,
-                    [&](const Batch& batch) { return !(any |= batch.rows > 0); });
-      return any;
+      return holds_anything(*source);
     } catch (const std::runtime_error&) {
       to_.context.stop_if_cancelled();
       return true;

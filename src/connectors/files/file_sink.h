@@ -14,6 +14,7 @@ struct FileTarget {
   FileKind kind;
   Mode mode;
   Context& context;
+  std::span<const Format> formats;
 };
 
 /// One file, or one sheet of a workbook.

@@ -122,12 +122,12 @@ class FileConnector final : public Connector {
           ".sqlite3",
           printable(path), excerpt('#' + place.address.part));
     }
-    FileTarget target{std::move(store), place, std::move(kind), mode, context};
+    FileTarget target{std::move(store), place, std::move(kind), mode, context, formats_};
     return set ? make_set_sink(std::move(target)) : make_file_sink(std::move(target));
   }
 
  private:
-  /// The sheets of a workbook or the members of an archive, if the place is one such file.
+  /// The members of one archive, or the sheets of workbooks.
   std::optional<std::vector<Entry>> inside(const Place& place, Context& context) const {
     const std::string& location = place.address.location;
     const bool archive = is_archive(location, place.settings);
@@ -135,8 +135,10 @@ class FileConnector final : public Connector {
     const auto store = store_for(place.address, context);
     // A pipe could not be read again.
     if (!store->stages(location)) return std::nullopt;
-    const auto input = store->find(location)[0];
-    if (input->name() != printable(location)) return std::nullopt;
+    const auto inputs = store->find(location);
+    const auto& input = inputs[0];
+    if (input->name() != printable(location) && (archive || place.address.part.empty()))
+      return std::nullopt;
 
     std::vector<Entry> entries;
     if (archive) {
@@ -144,9 +146,13 @@ class FileConnector final : public Connector {
       for (const ZipMember& member : zip.members())
         entries.push_back({member.name, "file", member.plain.size});
     } else {
-      for (std::string& sheet :
-           find_format(location, place.settings, Side::in, formats_)->sheets(input, Side::in))
-        entries.push_back({std::move(sheet), "sheet"});
+      for (const auto& [file, kind, part, path] : list_files(place, formats_, context)) {
+        if (!kind || kind->format->sheets == nullptr) continue;
+        for (std::string& sheet : kind->format->sheets(file, Side::in)) {
+          if (std::ranges::count(entries, sheet, &Entry::name) == 0)
+            entries.push_back({std::move(sheet), "sheet"});
+        }
+      }
     }
     return entries;
   }

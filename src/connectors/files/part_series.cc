@@ -48,15 +48,21 @@ class PartWriter final : public Writer {
 
 }  // namespace
 
-std::optional<std::int64_t> part_number(std::string_view path) {
+std::optional<std::int64_t> part_number(std::string_view path, std::span<const Format> formats) {
   constexpr std::size_t kFewestDigits = 5;
   constexpr std::size_t kMostDigits = 15;
   std::string_view name = path.substr(path.rfind('/') + 1);
   if (!name.starts_with(kPartStem)) return std::nullopt;
   name.remove_prefix(kPartStem.size());
+  name = split_compression(name).second;
   const std::size_t digits = name.find('.');
-  return digits >= kFewestDigits && digits <= kMostDigits ? to_integer(name.substr(0, digits))
-                                                          : std::nullopt;
+  const auto is_its_format = [&](const Format& format) {
+    return format.write != nullptr && format.extensions[0] == name.substr(digits);
+  };
+  if (digits < kFewestDigits || digits > kMostDigits ||
+      std::ranges::none_of(formats, is_its_format))
+    return std::nullopt;
+  return to_integer(name.substr(0, digits));
 }
 
 std::unique_ptr<Writer> make_part_writer(const PartRules& rules) {

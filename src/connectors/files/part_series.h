@@ -12,7 +12,7 @@
 namespace wherry::files {
 
 /// The number in the name of a file that a `PartSeries` wrote; nothing for any other path.
-std::optional<std::int64_t> part_number(std::string_view path);
+std::optional<std::int64_t> part_number(std::string_view path, std::span<const Format> formats);
 
 /// What all files of a set have in common.
 struct PartRules {

@@ -5,7 +5,7 @@
 
 #include <arrow/util/uri.h>
 
-#include "core/names.h"
+#include "core/error.h"
 
 namespace wherry::files {
 namespace {
@@ -60,7 +60,7 @@ std::vector<Constant> partition_values(std::string_view location, std::string_vi
     if (equals == 0 || equals == std::string_view::npos) continue;
     Constant constant{
         .column = arrow::util::UriUnescape(name.substr(0, equals)), .text = {}, .infer_type = true};
-    if (NameIndex(names_of(columns)).find(constant.column) ||
+    if (std::ranges::count(columns, constant.column, &Column::name) > 0 ||
         std::ranges::count(constants, constant.column, &Constant::column) > 0) {
       continue;
     }

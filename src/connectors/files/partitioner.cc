@@ -111,11 +111,11 @@ class Partitioner::SortingWriter final : public Writer {
   template <class Visit>
   void for_each_key(const Batch& batch, Visit visit) const {
     ColumnPrinter printer(owner_.zone_);
-    for (const std::size_t key : owner_.keys_) {
-      printer.load(batch.columns[key]);
+    for (std::size_t i = 0; i < owner_.keys_.size(); ++i) {
+      printer.load(batch.columns[owner_.keys_[i]]);
       std::int64_t row = 0;
       for (const Cell value : printer.print(0, batch.rows))
-        visit(row++, owner_.all_[key].name, value);
+        visit(row++, owner_.key_names_[i], value);
     }
   }
 
@@ -142,9 +142,12 @@ class Partitioner::SortingWriter final : public Writer {
   std::int64_t bytes_ = 0;
 };
 
-Partitioner::Partitioner(Schema all, std::vector<std::size_t> keys, const Schema& data,
-                         std::int64_t piece_bytes, const Zone& zone)
-    : all_(std::move(all)), keys_(std::move(keys)), piece_bytes_(piece_bytes), zone_(zone) {
+Partitioner::Partitioner(std::vector<std::size_t> keys, std::vector<std::string> key_names,
+                         const Schema& data, std::int64_t piece_bytes, const Zone& zone)
+    : keys_(std::move(keys)),
+      key_names_(std::move(key_names)),
+      piece_bytes_(piece_bytes),
+      zone_(zone) {
   arrow::FieldVector fields;
   for (const Column& column : data) fields.push_back(arrow::field("", column.type.arrow));
   stored_ = arrow::schema(std::move(fields));

@@ -18,7 +18,7 @@ namespace wherry::files {
 class Partitioner {
  public:
   /// `keys` are the places of the columns that name the folders; `data` describes the others.
-  Partitioner(Schema all, std::vector<std::size_t> keys, const Schema& data,
+  Partitioner(std::vector<std::size_t> keys, std::vector<std::string> key_names, const Schema& data,
               std::int64_t piece_bytes, const Zone& zone);
 
   /// `screener` is asked about the columns that go into the files.
@@ -38,8 +38,8 @@ class Partitioner {
     std::int64_t size;
   };
 
-  Schema all_;
   std::vector<std::size_t> keys_;
+  std::vector<std::string> key_names_;
   std::shared_ptr<arrow::Schema> stored_;
   std::int64_t piece_bytes_;
   const Zone& zone_;

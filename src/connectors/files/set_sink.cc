@@ -8,11 +8,12 @@
 #include "connectors/files/part_series.h"
 #include "connectors/files/partition_path.h"
 #include "connectors/files/partitioner.h"
+#include "connectors/files/serial_reading.h"
 #include "core/demands.h"
 #include "core/names.h"
 #include "core/parallel.h"
 #include "core/text.h"
-#include "formats/typed_file.h"
+#include "values/nested_types.h"
 
 namespace wherry::files {
 namespace {
@@ -65,7 +66,7 @@ class SetSink final : public Sink {
     if (keys_.empty()) {
       series_.emplace(rules_, *set_, "", last_number_in(""));
     } else {
-      partitioner_.emplace(offered_, keys_, data_columns_, piece_bytes_, to_.context.zone());
+      partitioner_.emplace(keys_, key_names_, data_columns_, piece_bytes_, to_.context.zone());
     }
   }
 
@@ -97,7 +98,7 @@ class SetSink final : public Sink {
     std::vector<std::string> removed;
     for (const std::string& part : old_parts_) {
       const bool goes =
-          to_.mode == Mode::replace && std::ranges::binary_search(written_, folder_of(part));
+          to_.mode != Mode::append && std::ranges::binary_search(written_, folder_of(part));
       (goes ? removed : kept).push_back(part);
     }
     set_->commit(kept, removed);
@@ -131,27 +132,46 @@ class SetSink final : public Sink {
   }
 
   void look_at_folder() {
-    std::vector<std::string> keys;
-    keys.reserve(keys_.size());
-    for (const std::size_t key : keys_) keys.push_back(offered_[key].name);
+    key_names_.clear();
+    for (const std::size_t key : keys_) key_names_.push_back(offered_[key].name);
     old_parts_.clear();
     last_numbers_.clear();
     for (std::string& path : to_.store->contents(path_)) {
-      const auto number = part_number(path);
+      const auto number = part_number(path, to_.formats);
       const auto own_keys = partition_columns(folder_of(path));
       // What lies in other folders is no part of this table.
       if (!own_keys) continue;
-      if (to_.mode == Mode::create && (number || path.ends_with(rules_.extension)))
+      if (to_.mode == Mode::create &&
+          (number ? holds_rows(path) : path.ends_with(rules_.extension)))
         fail_not_empty(name_);
       if (!number) continue;
-      if (*own_keys != keys) {
-        fail("{} is partitioned by {}, and this run by {}; write to another folder", name_,
-             described(*own_keys), described(keys));
-      }
+      follow_keys(*own_keys);
       std::int64_t& last = last_numbers_[folder_of(path)];
       last = std::max(last, *number);
       old_parts_.push_back(std::move(path));
     }
+  }
+
+  [[nodiscard]] std::unique_ptr<Source> read_part(const std::string& part) const {
+    const auto file = to_.store->existing(std::filesystem::path(path_) / part);
+    return to_.kind.for_reading_back(to_.place.settings).read(file, to_.context);
+  }
+
+  /// Only a set that had no rows at all has a file without any.
+  [[nodiscard]] bool holds_rows(const std::string& part) const {
+    return !old_parts_.empty() || !part.ends_with(rules_.extension) ||
+           holds_anything(*read_part(part));
+  }
+
+  void follow_keys(const std::vector<std::string>& old) {
+    const auto matches = NameIndex(old).match(key_names_);
+    bool same = matches.size() == old.size();
+    for (std::size_t i = 0; i < matches.size(); ++i) same &= matches[i] == i;
+    if (!same) {
+      fail("{} is partitioned by {}, and this run by {}; write to another folder", name_,
+           described(old), described(key_names_));
+    }
+    key_names_ = old;
   }
 
   static std::string described(const std::vector<std::string>& keys) {
@@ -179,8 +199,7 @@ class SetSink final : public Sink {
       if (!old_parts_[0].ends_with(rules_.extension))
         fail("{} holds files of another kind than {}; write to another folder", name_,
              rules_.extension);
-      const auto first = to_.store->existing(std::filesystem::path(path_) / old_parts_[0]);
-      like = to_.kind.for_reading_back(to_.place.settings).read(first, to_.context);
+      like = read_part(old_parts_[0]);
     }
     plan_.emplace(to_.kind, offer, like.get(), name_);
 
@@ -218,6 +237,7 @@ class SetSink final : public Sink {
   Schema offered_;
   Schema data_columns_;  // Those that go into the files, as they arrive.
   std::vector<std::size_t> keys_;
+  std::vector<std::string> key_names_;  // As the folders spell them.
   std::int64_t piece_bytes_ = 0;
   std::optional<FilePlan> plan_;
   std::vector<std::string> old_parts_;

@@ -4,8 +4,8 @@
 #include <arrow/record_batch.h>
 #include <arrow/util/compression.h>
 
-#include "formats/typed_file.h"
 #include "values/converter.h"
+#include "values/nested_types.h"
 
 namespace wherry::ipc {
 namespace {

@@ -103,8 +103,7 @@ void BlockReader::read_whole_records(Bytes& text) {
     text.room(0);
     scan(text.view(), dialect, index_);
     if (!index_.record_ends().empty() || text.empty()) return;
-    if (ended_) break;
-
+    if (std::cmp_less_equal(text.size(), limit::kRecordBytes) && ended_) break;
     if (std::cmp_greater(text.size(), limit::kRecordBytes)) {
       throw BrokenInput(lines_, fmt::format("the record is longer than the limit of {} MiB; is a "
                                             "quote left open?",

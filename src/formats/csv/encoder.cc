@@ -115,9 +115,13 @@ class CsvEncoder final : public TextEncoder {
                file.columns, file.context.zone(), file.options.text(kEncoding)} {
     Dialect& dialect = style_.dialect;
     const bool for_excel = dialect.flavor == Flavor::excel;
-    // Excel parts fields by the separator of its own locale.
-    if (file.columns.size() == 1 || for_excel) style_.scope = Quoter::Scope::cautious;
+    // Excel parts fields by the separator of its own locale, and without names a reader has little
+    // to go by.
+    if (file.columns.size() == 1 || for_excel || !wants_header(file.options))
+      style_.scope = Quoter::Scope::cautious;
     if (file.options.flag(kQuoteAll)) style_.scope = Quoter::Scope::all;
+    if (style_.scope == Quoter::Scope::all && !dialect.quote)
+      refuse("--out-quote-all needs a quote");
     const auto* continued = dynamic_cast<const CsvSource*>(file.continued);
     if (continued != nullptr) follow(*continued);
     if (dialect.delimiter.empty()) dialect.delimiter = ",";
@@ -140,6 +144,9 @@ class CsvEncoder final : public TextEncoder {
 
   void follow(const CsvSource& file) {
     const Layout& layout = file.layout();
+    if (!is_valid_text(file.input()))
+      fail("{} is not valid {}; name its encoding with --out-encoding", file.input().name(),
+           file.encoding());
     style_.encoding = file.encoding();
     style_.dialect.delimiter = layout.dialect.delimiter + (layout.dialect.trim ? " " : "");
     style_.dialect.terminator = layout.crlf ? "\r\n" : layout.dialect.terminator;

@@ -37,14 +37,6 @@ inline constexpr Option kEmptyRows{.name = "empty-rows",
                                    .help =
                                        "Rows of only separators; skipped unless told if a "
                                        "spreadsheet seems to have saved the file"};
-inline constexpr Option kDecimalMark{.name = "decimal-mark",
-                                     .kind = choice,
-                                     .value = "point|comma",
-                                     .help = "For numbers such as 1,234 that leave it in doubt"};
-inline constexpr Option kDateOrder{.name = "date-order",
-                                   .kind = choice,
-                                   .value = "day-first|month-first",
-                                   .help = "For dates such as 03/04/2030 that leave it in doubt"};
 
 inline constexpr Option kDialectOut{
     .name = "dialect",

@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "formats/csv/formula_guard.h"
+#include "storage/encoding.h"
 
 namespace wherry::csv {
 namespace {
@@ -82,13 +83,16 @@ void Quoter::protect(std::span<Cell> cells, std::string_view extent, Cell null, 
     cell = storage.view().substr(start);
   };
   const std::size_t null_size = null_text_.size();
+  // At the start of a file it would be taken for a byte-order mark.
+  const bool marked = scope_ == Scope::cautious && extent.find(kByteOrderMark) != Cell::npos;
   const bool guarded = dialect_.flavor == Flavor::excel;
   for (Cell& cell : cells) {
     const bool doubtful =
-        cell.empty() || cell.size() == null_size || scope_ == Scope::all || guarded;
+        cell.empty() || cell.size() == null_size || scope_ == Scope::all || guarded || marked;
     if ((!doubtful && !any_special) || cell.data() == null.data()) continue;
     if (scope_ == Scope::all || cell.empty() || reads_as_null(cell) ||
-        (any_special && marks_.any_in(cell)) || (guarded && needs_guard(cell))) {
+        (any_special && marks_.any_in(cell)) || (guarded && needs_guard(cell)) ||
+        (marked && cell.starts_with(kByteOrderMark))) {
       replace(cell);
     }
   }

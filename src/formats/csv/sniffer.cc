@@ -304,14 +304,7 @@ class Sniffer {
     Evidence::Hints hints{
         .empty_is_blank = !given_.null_texts.empty() || reading.all_fields(quoted),
         .semicolons = reading.dialect.delimiter == ";"};
-    if (options_.has(kDecimalMark)) {
-      hints.declared.mark =
-          options_.text(kDecimalMark) == "comma" ? DecimalMark::comma : DecimalMark::point;
-    }
-    if (options_.has(kDateOrder)) {
-      hints.declared.order =
-          options_.text(kDateOrder) == "day-first" ? DateOrder::day_first : DateOrder::month_first;
-    }
+    hints.declared = declared_spelling(options_);
     return hints;
   }
 
@@ -345,7 +338,7 @@ class Sniffer {
             top.fields, [&](std::string_view field) { return !looks_like_value(trim(field)); }) &&
         reading.records.size() > reading.top + 1 &&
         std::ranges::any_of(reading.records[reading.top + 1].fields, looks_like_value);
-    if (!options_.has(kHeaderIn) && !quoted_names &&
+    if (has_header_ && !options_.has(kHeaderIn) && !quoted_names &&
         starts_with_data(std::span(reading.rows).subspan(reading.top))) {
       fail(
           "the first row of {} looks like data, not names; give --in-header false, or true if it "

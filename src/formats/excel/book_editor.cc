@@ -181,15 +181,27 @@ void BookEditor::forget_results() {
   set(settings, "fullCalcOnLoad", 1);
 
   const std::string chain = old_->path_of("calcChain");
-  if (chain.empty() || !not_copied_.insert(to_lower(chain)).second) return;
-  pugi::xml_node types = types_.document_element();
-  types.remove_child(types.find_child_by_attribute("PartName", ('/' + chain).c_str()));
+  if (chain.empty()) return;
+  drop_part(chain);
   pugi::xml_node links = links_.document_element();
   links.remove_child(
       links.find_child_by_attribute("Type", fmt::format("{}/calcChain", kLinks).c_str()));
 }
 
+void BookEditor::drop_part(const std::string& path) {
+  not_copied_.insert({to_lower(path), to_lower(links_path(path))});
+  pugi::xml_node types = types_.document_element();
+  types.remove_child(types.find_child_by_attribute("PartName", ('/' + path).c_str()));
+}
+
 void BookEditor::write_rest(ZipPacker& zip) {
+  if (!replaced_.empty()) {
+    // The comments, tables and pictures that only those sheets had.
+    const auto needed = old_->reachable(replaced_);
+    for (const std::string& path : old_->reachable({})) {
+      if (!needed.contains(path)) drop_part(path);
+    }
+  }
   const auto write = [&](const std::string& path, const pugi::xml_document& part) {
     not_copied_.insert(to_lower(path));
     zip.begin_member(path);

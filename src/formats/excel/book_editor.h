@@ -28,6 +28,7 @@ class BookEditor {
 
  private:
   std::string add_part(const std::string& path, std::string_view kind);
+  void drop_part(const std::string& path);
   void forget_results();
 
   const Package* old_;

@@ -47,10 +47,10 @@ void check_sheet_name(const std::string& name) {
   if (printable(name) != name ||
       simdutf::utf16_length_from_utf8(name.data(), name.size()) > kLongest ||
       name.find_first_of("[]:*?/\\") != std::string::npos || name.starts_with('\'') ||
-      name.ends_with('\'')) {
+      name.ends_with('\'') || equal_ignoring_case(name, "History")) {
     refuse(
         "{} cannot name a sheet: that takes up to {} characters, none of []:*?/\\, and no ' at "
-        "an end",
+        "an end; and Excel keeps History for itself",
         excerpt(name), kLongest);
   }
 }

@@ -29,7 +29,8 @@ std::vector<std::string> sheets(const std::shared_ptr<Input>& input, Side side) 
 Format xls_format() {
   return {.name = "xls",
           .extensions = {".xls", ".xlsm"},
-          .in_options = {&kRange, &kSkipRows, &kHeaderIn, &kNullTexts, &kErrors},
+          .in_options = {&kRange, &kSkipRows, &kHeaderIn, &kNullTexts, &kErrors, &kDecimalMark,
+                         &kDateOrder},
           .parts = Parts::sheets,
           .sheets = sheets,
           .read = [](const FileToRead& file) -> std::unique_ptr<Source> {

@@ -38,7 +38,12 @@ Package::Package(std::shared_ptr<Input> input) : name_(input->name()), archive_(
     if (!is_named(sheet, "sheet")) continue;
     const auto id = sheet.find_attribute([](auto each) { return local_name(each.name()) == "id"; });
     const auto link = std::ranges::find(links_, std::string_view(id.value()), &Link::id);
-    const bool worksheet = link != links_.end() && link->kind == "worksheet";
+    // A module of old macros has a tab, but no part.
+    if (link == links_.end() && *id.value() == '\0' && id) continue;
+    if (link == links_.end())
+      fail("{} is damaged: the sheet {} is missing", name_,
+           excerpt(sheet.attribute("name").value()));
+    const bool worksheet = link->kind == "worksheet";
     tabs_.push_back(
         {escape_invalid_utf8(sheet.attribute("name").value()), worksheet ? link->path : ""});
   }
@@ -51,7 +56,9 @@ std::vector<Package::Link> Package::links_of(const std::string& path) const {
   for (const pugi::xml_node link : child_named(document, "Relationships")) {
     if (!is_named(link, "Relationship")) continue;
     const std::string_view type = link.attribute("Type").value();
-    const fs::path target = fs::path(path).parent_path() / link.attribute("Target").value();
+    std::string written = link.attribute("Target").value();
+    std::ranges::replace(written, '\\', '/');
+    const fs::path target = fs::path(path).parent_path() / written;
     std::string found = target.lexically_normal().relative_path();
     if (archive_.find(found) == nullptr) found = arrow::util::UriUnescape(found);
     links.push_back(
@@ -71,6 +78,17 @@ std::vector<std::string> Package::paths_of_sheets() const {
     if (link.kind.ends_with("sheet") && link.kind != "chartsheet") paths.push_back(link.path);
   }
   return paths;
+}
+
+std::set<std::string> Package::reachable(const std::set<std::string>& dead_ends) const {
+  std::set<std::string> found;
+  for (std::vector<std::string> waiting{""}; !waiting.empty();) {
+    const std::string path = std::move(waiting.back());
+    waiting.pop_back();
+    if (!found.insert(path).second || dead_ends.contains(path)) continue;
+    for (Link& link : links_of(path)) waiting.push_back(std::move(link.path));
+  }
+  return found;
 }
 
 std::shared_ptr<Input> Package::open(const std::string& path) const {
@@ -93,6 +111,7 @@ pugi::xml_document Package::load(const std::string& path) const {
 Styles Package::read_styles() const {
   Styles styles{.shown = {}, .from_1904 = from_1904_};
   const std::string path = path_of("styles");
+  styles.missing = path.empty() && std::ranges::count(links_, "styles", &Link::kind) > 0;
   if (path.empty()) return styles;
   const pugi::xml_document document = load(path);
   const pugi::xml_node sheet = child_named(document, "styleSheet");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,9 @@ class Package {
 
   /// Of all that have cells: sheets of macros and dialogs too.
   [[nodiscard]] std::vector<std::string> paths_of_sheets() const;
+
+  /// The parts to which relationships lead, if those of some parts are not followed.
+  [[nodiscard]] std::set<std::string> reachable(const std::set<std::string>& dead_ends) const;
 
   [[nodiscard]] std::shared_ptr<Input> open(const std::string& path) const;
   [[nodiscard]] pugi::xml_document load(const std::string& path) const;

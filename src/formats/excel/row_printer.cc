@@ -47,9 +47,11 @@ class TextCells {
   static char* escape(std::string_view text, char* out) {
     for (; !text.empty(); text.remove_prefix(1)) {
       const char c = text[0];
+      // What follows `_x0041` may be written as an escape, and so end this one.
       if (c == '<' || c == '>' || c == '&' || c == '\r') {
         out = fmt::format_to(out, "&#{};", static_cast<int>(c));
-      } else if ((c >= 0 && c < ' ' && c != '\n' && c != '\t') || starts_with_escape(text)) {
+      } else if ((c >= 0 && c < ' ' && c != '\n' && c != '\t') ||
+                 (c == '_' && starts_with_escape(std::string(text.substr(0, 6)) + '_'))) {
         out = fmt::format_to(out, "_x{:04X}_", static_cast<int>(c));
       } else if (c == '\xef' &&
                  (text.starts_with("\xef\xbf\xbe") || text.starts_with("\xef\xbf\xbf"))) {

@@ -37,6 +37,7 @@ class RowParser {
             std::size_t xml_bytes)
       // The shortest cell with a number, `<c><v>1</v></c>`, is 15 bytes.
       : rows_(styles, xml_bytes * (1 + (SheetRows::kLongestNumber / 15))),
+        styles_missing_(styles.missing),
         strings_(strings),
         sheet_(sheet) {}
 
@@ -88,7 +89,11 @@ class RowParser {
       formula |= name == "f";
     }
     if (value && (type == "str" || type == "inlineStr")) return add_text(value, append_text);
-    const std::string_view written = trim_white_space(value.child_value());
+    text_.clear();
+    const bool in_parts = value.first_child().next_sibling() != nullptr;
+    if (in_parts) append_text(value, text_);
+    const std::string_view written =
+        trim_white_space(in_parts ? text_.view() : value.child_value());
     if (!written.empty()) return add_value(type, written, style);
     if (formula) rows_.add_copy(column_, error, "");
   }
@@ -101,6 +106,8 @@ class RowParser {
 
   void add_value(std::string_view type, std::string_view written, std::size_t style) {
     if (type.empty() || type == "n") {
+      if (style > 0 && styles_missing_)
+        damaged("a number may be a date, but the styles are missing");
       if (!rows_.add_number(column_, written, style)) rows_.add_copy(column_, text, written);
     } else if (type == "s" && strings_ == nullptr) {
       rows_.add_copy(column_, text, "");
@@ -118,6 +125,7 @@ class RowParser {
   }
 
   SheetRows rows_;
+  bool styles_missing_;
   const SharedStrings* strings_;
   const std::string& sheet_;
   std::uint32_t row_ = 0;

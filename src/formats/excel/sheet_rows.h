@@ -27,6 +27,7 @@ struct Styles {
 
   std::vector<Shown> shown;
   bool from_1904 = false;
+  bool missing = false;  ///< The workbook refers to styles that it lacks.
 };
 
 /// The days since 1970 that the serial number 0 stands for, in dates from March 1900 on.

@@ -17,13 +17,21 @@ struct Payload {
 
 std::string continuation_name(const std::string& sheet, int number) {
   constexpr std::size_t kLongestStem = 19;
-  const std::size_t size =
-      simdutf::trim_partial_utf8(sheet.data(), std::min(sheet.size(), kLongestStem));
-  return fmt::format("{} (cont. {})", sheet.substr(0, size), number);
+  constexpr std::size_t kShortenedStem = 14;
+  if (sheet.size() <= kLongestStem) return fmt::format("{} (cont. {})", sheet, number);
+  // Two long names may start alike.
+  Checksum whole;
+  whole.add(to_lower(sheet));
+  return fmt::format("{}~{:04x} (cont. {})",
+                     sheet.substr(0, simdutf::trim_partial_utf8(sheet.data(), kShortenedStem)),
+                     whole.crc & 0xffff, number);
 }
 
 SheetSource::SheetSource(const FileToRead& file)
-    : CellSource(file.input, file.context), file_(file.input), context_(file.context) {
+    : CellSource(file.input, file.context),
+      file_(file.input),
+      context_(file.context),
+      spelling_(declared_spelling(file.options)) {
   kept_ = workbook();
   choose_sheet(file.part);
   const auto* first = dynamic_cast<const SheetSource*>(file.first);
@@ -73,9 +81,10 @@ void SheetSource::name_columns() {
   notes_ = rules_.table.notes;
   if (!goes_on_.empty()) notes_.push_back(goes_on_);
   rules_.names = rules_.table.names(notes_);
-  set_columns(
-      rules_.names,
-      {.declared = {.mark = DecimalMark::point}, .empty_is_blank = true, .typed_cells = true});
+  set_columns(rules_.names, {.declared = {.order = spelling_.order},
+                             .empty_is_blank = true,
+                             .typed_cells = true,
+                             .mark_of_texts = spelling_.mark});
 }
 
 bool SheetSource::widen() {

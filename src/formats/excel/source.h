@@ -31,6 +31,7 @@ class SheetSource final : public CellSource {
 
   std::shared_ptr<Input> file_;
   Context& context_;
+  Spelling spelling_;
   /// Only the first of many files keeps its shared strings between passes.
   std::shared_ptr<Workbook> kept_;
   std::size_t sheet_ = 0;

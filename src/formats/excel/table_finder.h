@@ -12,7 +12,7 @@ namespace wherry::excel {
 inline constexpr Option kRange{
     .name = "range",
     .value = "B3:F100",
-    .help = "The cells to read, with their header; also B3, B:F or B3:F"};
+    .help = "The cells to read, with their header; either corner may lack its row or column"};
 
 /// Where a sheet's table is, as far as its first rows show.
 struct Table {

@@ -38,7 +38,8 @@ std::shared_ptr<Workbook> open_workbook(const std::shared_ptr<Input>& input) {
   if (front.empty()) fail("{} is empty, and no workbook", input->name());
   if (front.starts_with('\x09') && front.find('\0') < 4)
     fail("{} is from Excel 4 or earlier; save it as .xlsx", input->name());
-  if (front.find('<') < 8)
+  if (front.substr(std::min(front.find_first_not_of(" \t\r\n\xef\xbb\xbf\xff\xfe"), front.size()))
+          .starts_with('<'))
     fail("{} is a web page or XML, and only named like a workbook; open it and save it as .xlsx",
          input->name());
   fail("{} is no workbook; if it is text, give --in-format csv", input->name());

@@ -134,7 +134,10 @@ class Builder::Work {
     } else if (slot.role == object && token.kind == JsonKind::object) {
       into.cells.push_back(token.text);
       add_fields(into, into.cells.size() - 1, depth);
-    } else if (slot.role == array && token.kind == JsonKind::array) {
+    } else if (slot.rule.grammar.type.id() == arrow::Type::MAP && token.kind == JsonKind::object) {
+      into.cells.push_back(token.text);
+      add_entries(into, depth);
+    } else if (slot.rule.grammar.type.id() == arrow::Type::LIST && token.kind == JsonKind::array) {
       into.cells.push_back(token.text);
       std::int32_t end = into.offsets.back();
       walker_.for_each_item([&](Token item) { add(item, into.children[0], end++, depth + 1); });
@@ -143,6 +146,17 @@ class Builder::Work {
       throw Misfit(slot,
                    explain(Verdict::malformed, walker_.pass_over(token, depth), slot.rule.grammar));
     }
+  }
+
+  void add_entries(Gathered& map, int depth) {
+    Gathered& entries = map.children[0];
+    walker_.for_each_field([&](std::string_view key, Token value) {
+      copies_.append(key);
+      entries.children[0].cells.push_back(copies_.view().substr(copies_.size() - key.size()));
+      entries.cells.push_back(value.text);
+      add(value, entries.children[1], entries.cells.size() - 1, depth + 1);
+    });
+    map.offsets.push_back(static_cast<std::int32_t>(entries.cells.size()));
   }
 
   Cell as_json(const Token& token, int depth) {

@@ -29,6 +29,9 @@ Array Gathered::finish_nested(Faults& faults) {
                                         [&] { return !is_null(*cell++); });
   Array nested = arrow::ArrayData::Make(slot->rule.grammar.type.arrow, count, {validity.release()});
 
+  if (nested->GetNullCount() == 0)
+    nested->buffers[0] = nullptr;  // As the entries of a map must be.
+
   const std::size_t earlier_faults = faults.size();
   for (Gathered& child : children) {
     const Array values = child.finish(slot->role == array ? offsets.back() : count, faults);

@@ -5,7 +5,7 @@ namespace {
 
 Slot::Role role_for(const ValueType& type) {
   if (type.id() == arrow::Type::STRUCT) return Slot::Role::object;
-  if (type.id() == arrow::Type::LIST) return Slot::Role::array;
+  if (type.id() == arrow::Type::LIST || type.id() == arrow::Type::MAP) return Slot::Role::array;
   return type.logical == Logical::json ? Slot::Role::json : Slot::Role::scalar;
 }
 

@@ -18,12 +18,12 @@ struct Slot {
     scalar,  ///< Parsed from its text, or from that inside its quotes.
     json,    ///< Kept as JSON text.
     object,
-    array,
+    array,  ///< A map is one too, whose items come from the fields of an object.
   };
 
   /// For the type that the shape has. A value of another shape breaks the guess.
   static Slot guessed(const JsonShape& shape, const std::string& column, const Zone& zone);
-  /// For a type that `can_parse_json`. A value that does not fit makes a bad row.
+  /// For a `json_parse_type`. A value that does not fit makes a bad row.
   static Slot demanded(const ValueType& type, const std::string& pattern, const std::string& column,
                        const Zone& zone);
 

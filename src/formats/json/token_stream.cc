@@ -9,9 +9,11 @@
 namespace wherry::json {
 
 bool TokenStream::refill() {
+  if (only_looking_) return false;
   block_.clear();
   at_ = 0;
   if (!read_some(block_, *stream_, 128 * kKiB)) return false;
+  idle_ = !stream_->ready(std::chrono::milliseconds(0));
   marks_.mark(block_.view(), {'"', '\\', '{', '}', '[', ']', '"', '"'});
   return true;
 }
@@ -23,8 +25,15 @@ std::optional<char> TokenStream::peek() {
   return std::nullopt;
 }
 
-bool TokenStream::holds_more() const {
-  return block_.view().find_first_not_of(" \t\r\n,]", at_) != std::string_view::npos;
+bool TokenStream::holds_more() {
+  const std::size_t next = block_.view().find_first_not_of(" \t\r\n,]", at_);
+  if (next == std::string_view::npos || !idle_) return next != std::string_view::npos;
+  const std::size_t here = std::exchange(at_, next);
+  only_looking_ = true;
+  const bool whole = pass_value(nullptr);
+  only_looking_ = false;
+  at_ = here;
+  return whole;
 }
 
 bool TokenStream::keep(std::size_t end, Bytes* copy) {

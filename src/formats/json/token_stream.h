@@ -24,8 +24,8 @@ class TokenStream {
   /// The same for the rest of so many arrays and objects that are open.
   bool pass_closing(std::int64_t open, Bytes* copy = nullptr);
 
-  /// Whether more than punctuation has been read ahead.
-  [[nodiscard]] bool holds_more() const;
+  /// Whether the next value could be passed without waiting for a slow stream.
+  [[nodiscard]] bool holds_more();
   [[nodiscard]] ByteStream& stream() const { return *stream_; }
 
  private:
@@ -37,6 +37,8 @@ class TokenStream {
   Bytes block_;
   ByteMarks marks_;
   std::size_t at_ = 0;
+  bool idle_ = false;  // The stream had nothing more when the block was read.
+  bool only_looking_ = false;
 };
 
 }  // namespace wherry::json

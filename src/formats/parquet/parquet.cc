@@ -9,8 +9,8 @@
 #include <parquet/file_writer.h>
 
 #include "formats/parquet/flat_encoder.h"
-#include "formats/typed_file.h"
 #include "values/converter.h"
+#include "values/nested_types.h"
 
 namespace wherry::parquet_format {
 namespace {

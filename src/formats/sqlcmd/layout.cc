@@ -1,6 +1,7 @@
 #include "formats/sqlcmd/layout.h"
 
 #include <algorithm>
+#include <map>
 
 #include <simdutf.h>
 
@@ -91,39 +92,86 @@ void read_header(Lines& lines, Layout& layout, const std::string& file) {
                              counted(std::ssize(names), "name"), layout.widths.size()));
   }
   for (const std::string_view name : names) layout.names.emplace_back(trim(name));
-  // Names that fill their widths are no sign either way, so the rows may have to tell.
-  if (std::ranges::any_of(names, [](auto name) { return name.ends_with(' '); })) return;
-  bool spaced = false;
-  for (int rows = 0; rows < 20; ++rows) {
-    const auto line = lines.next();
-    if (!line || line->empty()) break;
-    if (!layout.slice(*line, names)) return layout.widths.clear();
-    spaced |= std::ranges::any_of(names, [](auto field) { return trim(field) != field; });
-  }
-  if (!spaced) layout.widths.clear();
+  if (std::ranges::none_of(names, [](auto name) { return name.ends_with(' '); }))
+    layout.widths.clear();
 }
 
-void look_at_ends(Input& input, Layout& layout) {
-  constexpr std::int64_t kLinesToLookAt = 1000;
+std::vector<std::string> first_lines(Input& input, std::int64_t from_line) {
+  constexpr std::size_t kLinesToLookAt = 1000;
+  std::vector<std::string> sample;
   Lines lines(input);
+  for (std::size_t bytes = 0; sample.size() < kLinesToLookAt && bytes < 4 * kMiB;) {
+    const auto line = lines.next();
+    if (!line) break;
+    if (lines.number() < from_line || line->empty() || row_count_in(*line)) continue;
+    bytes += sample.emplace_back(*line).size();
+  }
+  return sample;
+}
+
+std::size_t commonest_width(std::span<const std::string> sample, const Layout& layout) {
+  std::map<std::size_t, int, std::greater<>> lines;
+  std::vector<std::string_view> fields;
+  for (const std::string& line : sample) {
+    split_at(layout.separator, line, fields);
+    // A line without a separator may be any part of a value.
+    lines[fields.size()] += fields.size() > 1 ? 1 : 0;
+  }
+  return lines.empty() ? 0 : std::ranges::max_element(lines, {}, [](const auto& entry) {
+                               return entry.second;
+                             })->first;
+}
+
+/// Where no name has padding to show it, the fields of each column must be equally wide, and some
+/// have spaces at an end.
+std::vector<std::size_t> padded_widths(std::span<const std::string> sample, const Layout& layout) {
+  std::vector<std::string_view> fields;
+  const auto widths_of = [&](std::string_view line) {
+    split_at(layout.separator, line, fields);
+    std::vector<std::size_t> own;
+    for (const std::string_view field : fields)
+      own.push_back(simdutf::count_utf8(field.data(), field.size()));
+    return own;
+  };
+  Layout padded{.separator = layout.separator};
+  if (layout.has_header) padded.widths = widths_of(layout.dashes);
+  bool spaced = false;
+  for (const std::string& line : sample) {
+    const auto own = widths_of(line);
+    if (own.size() != layout.names.size() && !padded.slice(line, fields)) continue;
+    if (padded.widths.empty()) padded.widths = own;
+    if (!padded.slice(line, fields)) return {};
+
+    spaced |= std::ranges::any_of(fields, [](auto field) {
+      return field.ends_with(' ') || (field.starts_with(' ') && is_token(trim(field)));
+    });
+  }
+  return spaced ? padded.widths : std::vector<std::size_t>();
+}
+
+void look_at_ends(std::span<const std::string> sample, Layout& layout) {
   std::vector<std::string_view> fields;
   std::array<bool, 2> values{};
   std::array<bool, 2> texts{};
-  while (const auto line = lines.next()) {
-    if (lines.number() < layout.data_line) continue;
-    layout.split(*line, fields);
-    if (layout.names.empty()) layout.names.resize(fields.size());
+  for (const std::string& line : sample) {
+    layout.split(line, fields);
     for (std::size_t end = 0; end < 2 && fields.size() == layout.names.size(); ++end) {
       const std::string_view field = end == 0 ? fields.front() : fields.back();
       if (field != "NULL") (is_token(field) ? values : texts)[end] = true;
     }
-    if (lines.number() > layout.data_line + kLinesToLookAt) break;
   }
   layout.first_is_token = values[0] && !texts[0];
   layout.last_is_token = values[1] && !texts[1];
 }
 
 }  // namespace
+
+bool underlines(std::string_view dashes, std::string_view names) {
+  Layout layout;
+  std::vector<std::string_view> fields;
+  return read_dashes(dashes, layout) && !names.starts_with('-') && layout.slice(names, fields) &&
+         bytes_of(layout.widths.back(), fields.back()) == fields.back().size();
+}
 
 bool is_token(std::string_view field) {
   constexpr std::size_t kGuidSize = 36;
@@ -154,14 +202,21 @@ void Layout::split(std::string_view row, std::vector<std::string_view>& fields) 
 }
 
 std::size_t Layout::separators_in(std::string_view line) const {
-  if (widths.empty() && separator.size() == 1) return count_byte(line, separator[0]);
+  if (separator.size() == 1) return count_byte(line, separator[0]);
   std::vector<std::string_view> fields;
-  if (!slice(line, fields)) split_at(separator, line, fields);
+  split_at(separator, line, fields);
   return fields.size() - 1;
 }
 
-Layout find_layout(Input& input, const Options& options) {
-  Layout layout{.has_header = options.text(kHeaderIn) != "false"};
+Layout find_layout(Input& input, const Options& options, const Layout* first) {
+  if (first != nullptr && options.text(kHeaderIn) == "first") {
+    Layout same = *first;
+    same.data_line = 1;
+    same.notes.clear();
+    return same;
+  }
+  Layout layout{.has_header = options.text(kHeaderIn) != "false",
+                .null_texts = options.list(kNullTexts)};
   const std::string given = csv::punctuation(options, kSeparator);
   if (layout.has_header) {
     Lines lines(input);
@@ -173,7 +228,10 @@ Layout find_layout(Input& input, const Options& options) {
   } else {
     layout.separator = given.empty() ? "#" : given;
   }
-  look_at_ends(input, layout);
+  const auto sample = first_lines(input, layout.data_line);
+  if (!layout.has_header) layout.names.resize(commonest_width(sample, layout));
+  if (layout.widths.empty()) layout.widths = padded_widths(sample, layout);
+  look_at_ends(sample, layout);
   if (layout.names.size() > limit::kColumns)
     fail("{} has more than the limit of {}", input.name(), counted(limit::kColumns, "column"));
   const auto changes = make_names_unique(layout.names);

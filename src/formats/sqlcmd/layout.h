@@ -19,7 +19,7 @@ struct Layout {
   bool slice(std::string_view row, std::vector<std::string_view>& fields) const;
   /// The fields of any row, however many there are, without their padding.
   void split(std::string_view row, std::vector<std::string_view>& fields) const;
-  /// How many fields a part of a row adds to it.
+  /// How many fields a part of a row without padding adds to it.
   [[nodiscard]] std::size_t separators_in(std::string_view line) const;
 
   std::string separator{};
@@ -33,10 +33,15 @@ struct Layout {
   /// In the sample this column holds only numbers, times and the like, which have no line breaks.
   bool first_is_token = false;
   bool last_is_token = false;
+  std::vector<std::string> null_texts{};
   std::vector<std::string> notes{};
 };
 
-Layout find_layout(Input& input, const Options& options);
+/// `first` is that of the table's first file, for those after it.
+Layout find_layout(Input& input, const Options& options, const Layout* first);
+
+/// Whether two lines could be the header of some result.
+bool underlines(std::string_view dashes, std::string_view names);
 
 /// Whether a field is NULL, a number, a time, a GUID or bytes.
 bool is_token(std::string_view field);

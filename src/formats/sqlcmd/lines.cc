@@ -28,10 +28,11 @@ bool is_error(std::string_view line) {
     const std::size_t digits = TextCursor(line).digits_ahead();
     const std::int64_t number = to_integer(line.substr(0, digits)).value_or(-1);
     if (english && part == 1) return number >= 0;
-    const bool is_level = number > 10 && number <= 25;
-    if (digits == 0 || (part == 1 && !is_level) || !line.substr(digits).starts_with(", "))
-      return false;
-    line.remove_prefix(digits + 2);
+    if (digits == 0 || (part == 1 && (number <= 10 || number > 25))) return false;
+    TextCursor rest(line.substr(digits));
+    if (!rest.skip(',') && !rest.skip("\uff0c") && !rest.skip("\u3001")) return false;
+    rest.skip(' ');
+    line = rest.rest();
   }
   return true;
 }

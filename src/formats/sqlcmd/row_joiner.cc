@@ -11,6 +11,11 @@
 #include "formats/pacer.h"
 
 namespace wherry::sqlcmd {
+namespace {
+
+bool is_english_count(std::string_view line) { return line.ends_with(" affected)"); }
+
+}  // namespace
 
 std::shared_ptr<RecordBlock> RowJoiner::next(Pace pace) {
   constexpr std::size_t kBlockBytes = 256 * kKiB;
@@ -37,25 +42,40 @@ std::shared_ptr<RecordBlock> RowJoiner::next(Pace pace) {
 void RowJoiner::take(std::string_view line) {
   if (line.empty()) {
     ++blanks_;
-  } else if (line.starts_with("Warning: Null value is eliminated")) {
+    return;
+  }
+  if (line.starts_with("Warning: Null value is eliminated")) {
     ++ending_.warnings;
-  } else if (ending_.stated_rows) {
-    if (line.starts_with("Completion time: ")) return;
+    return;
+  }
+  if (count_ && (trim(line).empty() || line.starts_with("Completion time: "))) return;
+  if (count_ && is_english_count(count_->text))
     lines_.broken(fmt::format("{} follows the count of rows; a file can hold only one result",
                               excerpt(line)));
-  } else if (const auto count = row_count_in(line);
-             count && (blanks_ > 0 || line.ends_with(" affected)"))) {
-    blanks_ = std::max<std::int64_t>(0, blanks_ - 1);
-    take_blanks(lines_.number() - 1);
-    ending_.stated_rows = count;
+  take_back_count();
+
+  if (row_count_in(line) && (blanks_ > 0 || is_english_count(line))) {
+    count_ = {std::string(line), lines_.number(), std::exchange(blanks_, 0)};
   } else if (layout_.has_header && line == layout_.dashes && row_.view() == layout_.header) {
     row_line_ = 0;  // With -h, the header comes again every so many rows.
   } else {
+    if (line[0] == '-' && blanks_ == 0 && ending_.other_header == 0 &&
+        underlines(line, row_.view().substr(row_.view().rfind('\n') + 1)))
+      ending_.other_header = lines_.number() - 1;
     // A blank line comes before such a header.
     if (blanks_ > 0 && line == layout_.header) --blanks_;
     take_blanks(lines_.number());
     add_line(line, lines_.number());
   }
+}
+
+void RowJoiner::take_back_count() {
+  if (!count_) return;
+  const std::int64_t after = std::exchange(blanks_, count_->blanks_before);
+  take_blanks(count_->line);
+  add_line(Bytes(count_->text).view(), count_->line);
+  blanks_ = after;
+  count_.reset();
 }
 
 void RowJoiner::take_blanks(std::int64_t before_line) {
@@ -71,6 +91,7 @@ void RowJoiner::extend(std::string_view line) {
 }
 
 void RowJoiner::add_line(std::string_view line, std::int64_t number) {
+  if (!layout_.widths.empty()) return add_padded(line, number);
   const std::size_t wanted = layout_.names.size() - 1;
   const std::size_t separators = layout_.separators_in(line);
   if (row_line_ == 0 || wanted == 0) return start_row(line, separators, number);
@@ -86,20 +107,32 @@ void RowJoiner::add_line(std::string_view line, std::int64_t number) {
   extend(line);
 }
 
+/// A padded row goes on for as long as it is short of its width.
+void RowJoiner::add_padded(std::string_view line, std::int64_t number) {
+  const auto characters = [](std::string_view text) {
+    return simdutf::count_utf8(text.data(), text.size());
+  };
+  const std::size_t whole =
+      std::reduce(layout_.widths.begin(), layout_.widths.end(), layout_.widths.size() - 1);
+  const bool fits =
+      characters(row_.view()) + lines_.terminator().size() + characters(line) <= whole;
+  // Two rows whose ends an editor has trimmed would fit too.
+  std::vector<std::string_view> fields;
+  if (row_line_ != 0 && fits &&
+      !(layout_.slice(row_.view(), fields) && layout_.slice(line, fields) && fields.size() > 1))
+    return extend(line);
+  if (!line.empty()) start_row(line, 0, number);
+}
+
 bool RowJoiner::can_end_row() const {
   const std::string_view row = row_.view().substr(0, strays_at_.value_or(0));
-  if (!layout_.widths.empty()) {
-    const std::size_t whole =
-        std::reduce(layout_.widths.begin(), layout_.widths.end(), layout_.widths.size() - 1);
-    return simdutf::count_utf8(row.data(), row.size()) < whole;
-  }
   return !layout_.last_is_token ||
          !is_token(row.substr(row.rfind(layout_.separator) + layout_.separator.size()));
 }
 
 bool RowJoiner::can_start(std::string_view line) const {
   if (line.empty()) return false;
-  if (!layout_.widths.empty()) return !can_end_row();
+
   return !layout_.first_is_token || !is_token(line.substr(0, line.find(layout_.separator)));
 }
 
@@ -144,7 +177,13 @@ void RowJoiner::pass_on(std::size_t size) {
 }
 
 void RowJoiner::finish() {
-  if (layout_.names.size() == 1 && !ending_.stated_rows) take_blanks(lines_.number());
+  if (count_) {
+    ending_.stated_rows = row_count_in(count_->text);
+    blanks_ = std::max<std::int64_t>(0, count_->blanks_before - 1);
+    take_blanks(count_->line - 1);
+  } else if (layout_.names.size() == 1) {
+    take_blanks(lines_.number());
+  }
   start_row("", 0, 0);
   ending_.terminated = lines_.was_terminated();
   ended_ = true;

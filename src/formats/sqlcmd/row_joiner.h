@@ -16,6 +16,7 @@ struct Ending {
   std::optional<std::int64_t> stated_rows{};
   bool terminated = true;
   std::int64_t warnings = 0;
+  std::int64_t other_header = 0;  ///< The first line that looks like the start of another result.
 };
 
 /// Puts lines together into rows, where values have line breaks in them.
@@ -33,8 +34,10 @@ class RowJoiner {
 
  private:
   void take(std::string_view line);
+  void take_back_count();
   void take_blanks(std::int64_t before_line);
   void add_line(std::string_view line, std::int64_t number);
+  void add_padded(std::string_view line, std::int64_t number);
   void start_row(std::string_view line, std::size_t separators, std::int64_t number);
   void extend(std::string_view line);
   void pass_on(std::size_t size);
@@ -49,6 +52,14 @@ class RowJoiner {
   bool ended_ = false;
   bool stalled_ = false;
   std::int64_t blanks_ = 0;  // Held back, since the one above the footer is no part of a row.
+
+  /// A line that is the count of rows if nothing follows it, and else a part of a value.
+  struct HeldCount {
+    std::string text;
+    std::int64_t line;
+    std::int64_t blanks_before;
+  };
+  std::optional<HeldCount> count_;
 
   // The row that is being put together. Lines without a separator behind a whole row are strays:
   // they end its last value, or start the first value of the next.

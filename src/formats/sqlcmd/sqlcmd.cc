@@ -79,7 +79,7 @@ class Cells final : public CellReader {
       const std::string_view field = fields_[column];
       if (!valid && !simdutf::validate_utf8(field.data(), field.size())) {
         faults.push_back({row, layout_.names[column], explain_encoding(field)});
-      } else if (field != "NULL") {
+      } else if (field != "NULL" && std::ranges::count(layout_.null_texts, field) == 0) {
         cells_[(column * rows_) + row] = field;
         cut_[column] += looks_cut(field) ? 1 : 0;
       }
@@ -101,7 +101,7 @@ class SqlcmdSource final : public CellSource {
   SqlcmdSource(const FileToRead& file, TextInput text)
       : CellSource(std::move(text.utf8), file.context),
         encoding_(std::move(text.encoding)),
-        layout_(find_layout(input(), file.options)) {
+        layout_(find_layout(input(), file.options, layout_of(file.first))) {
     set_columns(layout_.names, {.declared = {.mark = DecimalMark::point}, .exported = true});
     if (file.sample_types) sample();
     rewind();
@@ -150,6 +150,10 @@ class SqlcmdSource final : public CellSource {
   void finish() override {
     CellSource::finish();
     if (!ending_) return;
+    if (ending_->other_header != 0 && ending_->stated_rows != ending_->rows) {
+      fail("{}, line {}: another header begins; a file can hold only one result", input().name(),
+           ending_->other_header);
+    }
     if (ending_->stated_rows.value_or(ending_->rows) != ending_->rows) {
       fail(
           "{} has {}, but its last line says {}; rows are missing, or a line break in a value "
@@ -161,6 +165,11 @@ class SqlcmdSource final : public CellSource {
   }
 
  private:
+  static const Layout* layout_of(const Source* source) {
+    const auto* same = dynamic_cast<const SqlcmdSource*>(source);
+    return same != nullptr ? &same->layout_ : nullptr;
+  }
+
   void rewind() override {
     joiner_.reset();
     ending_.reset();
@@ -193,7 +202,7 @@ TextInput decode_export(const FileToRead& file) {
 Format format() {
   return {.name = "sqlcmd",
           .extensions = {},
-          .in_options = {&kSeparator, &kHeaderIn, &kEncoding},
+          .in_options = {&kSeparator, &kHeaderIn, &kNullTexts, &kEncoding},
           .is_text = true,
           .read = [](const FileToRead& file) -> std::unique_ptr<Source> {
             return std::make_unique<SqlcmdSource>(file, decode_export(file));
