@@ -10,7 +10,7 @@ CMAKE_FLAGS := -G Ninja -DCMAKE_PREFIX_PATH=$(ENV) \
 	-DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_LINKER_TYPE=MOLD
 CXX_FILES = $(shell find include src tests -name '*.cc' -o -name '*.h')
 
-.PHONY: build demo test lint format docs bench clean
+.PHONY: build demo test fuzz lint format docs bench clean
 
 build: build/build.ninja
 	$(ENV)/bin/cmake --build build
@@ -22,6 +22,10 @@ test: build/build.ninja
 	$(ENV)/bin/cmake --build build --target wherry-cli wherry-tests
 	build/wherry-tests --gtest_brief=1
 	$(PYTHON) -m pytest
+
+fuzz: .cache/fuzz/build/build.ninja
+	$(ENV)/bin/cmake --build .cache/fuzz/build --target wherry-fuzz
+	$(PYTHON) -m tests.fuzz --seconds $(or $(FUZZ_SECONDS),30) $(TARGETS)
 
 lint: build/build.ninja
 	$(ENV)/bin/clang-format --dry-run --Werror $(CXX_FILES)
@@ -46,6 +50,14 @@ clean:
 
 build/build.ninja: $(ENV)/ready
 	$(ENV)/bin/cmake -S . -B build $(CMAKE_FLAGS) -DCMAKE_BUILD_TYPE=Release
+	touch $@
+
+# libFuzzer needs clang, which is given GCC's headers and libraries.
+.cache/fuzz/build/build.ninja: TRIPLE = $(shell uname -m)-conda-linux-gnu
+.cache/fuzz/build/build.ninja: $(ENV)/ready
+	$(ENV)/bin/cmake -S . -B $(@D) $(CMAKE_FLAGS) -DWHERRY_FUZZ=ON \
+		-DCMAKE_CXX_COMPILER=$(ENV)/bin/clang++-22 -DCMAKE_CXX_COMPILER_TARGET=$(TRIPLE) \
+		-DCMAKE_CXX_FLAGS="--gcc-toolchain=$(ENV) --sysroot=$(ENV)/$(TRIPLE)/sysroot"
 	touch $@
 
 $(ENV)/ready: environment.yml
