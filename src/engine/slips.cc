@@ -79,8 +79,8 @@ void refuse_slips(const TableJob& table, const std::optional<Located>& rejects) 
                                 same_file(address.location, other.place.address.location);
       if (both_standard || one_workbook ||
           (same_table(address, other.place.address) &&
-           !(address.part.empty() &&
-             rejects->connector->naming(rejects->place) == Naming::required))) {
+           (!address.part.empty() ||
+            rejects->connector->naming(rejects->place) != Naming::required))) {
         refuse(
             "--rejects {} is also the source or the target; give the rejects a place of their own",
             address.shown());

@@ -115,8 +115,8 @@ class DecompressedInput final : public FilteredInput {
 
 /// Arrow's codec leaves out the checksum.
 Bytes zstd_frame(std::string_view bytes) {
-  thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
-                                                                                  ZSTD_freeCCtx);
+  thread_local std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
+                                                                            ZSTD_freeCCtx);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
   Bytes out;
   const std::size_t room = ZSTD_compressBound(bytes.size());

@@ -112,7 +112,7 @@ class RememberingDecoder final : public Decoder {
 
   Character learn(std::string_view bytes) {
     Character character{{kInvalid}, 1, 1};
-    for (std::uint16_t length = 1; length <= bytes.size(); ++length) {
+    for (std::size_t length = 1; length <= bytes.size(); ++length) {
       std::string_view front = bytes.substr(0, length);
       answer_.clear();
       const Converter::Stop stop = converter_.convert(front, answer_);

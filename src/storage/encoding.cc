@@ -104,8 +104,8 @@ bool wants_mark(const std::string& encoding) {
 
 TextEncoding::TextEncoding(const std::string& encoding) : name_(canonical_encoding(encoding)) {
   if (name_ == "UTF-8") return;
-  there_.emplace("UTF-8", name_);
-  back_.emplace(name_, "UTF-8");
+  there_ = std::make_unique<Converter>("UTF-8", name_);
+  back_ = std::make_unique<Converter>(name_, "UTF-8");
 }
 
 bool TextEncoding::has(std::string_view text) {

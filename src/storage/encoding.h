@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "core/options.h"
@@ -49,8 +48,8 @@ class TextEncoding {
 
  private:
   std::string name_;
-  std::optional<Converter> there_;
-  std::optional<Converter> back_;
+  std::unique_ptr<Converter> there_;
+  std::unique_ptr<Converter> back_;
 };
 
 }  // namespace wherry

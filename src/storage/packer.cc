@@ -100,9 +100,10 @@ class MinizipPacker final : public ZipPacker, private ZipStream {
 
   void end_runs() {
     if (!plain_) return;
-    put(kLastDeflateBlock);
-    close_member(*plain_);
+    const Checksum plain = *plain_;
     plain_.reset();
+    put(kLastDeflateBlock);
+    close_member(plain);
   }
 
   void flush() {

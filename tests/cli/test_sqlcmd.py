@@ -325,3 +325,8 @@ def test_standard_input_and_what_was_detected():
     data = (PEOPLE + FOOTER).encode("utf-16le")
     assert wherry("copy - - --in-format sqlcmd", stdin=data).out == "id,name\n1,Zoë 🧭\n2,\n"
     assert "UTF-16LE" in "".join(wherry("head - --in-format sqlcmd", stdin=data))
+
+
+def test_two_halves_of_a_character_in_two_rows():
+    write("halves.txt", b"a\n-\nx\xdf\n\x8ay\n\n(2 rows affected)\n")
+    assert "--in-encoding" in refused("copy halves.txt out.arrow --in-format sqlcmd")

@@ -29,8 +29,8 @@ struct FileKind {
                                              std::string part = "", const Source* first = nullptr,
                                              bool sample = true) const;
 
-  const Format* format;
-  Compression compression;
+  const Format* format = nullptr;
+  Compression compression = Compression::none;
   Options options;
 };
 

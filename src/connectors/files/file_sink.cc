@@ -24,7 +24,7 @@ class FileSink final : public Sink {
     offer_ = offer;
     const bool had_rows = look_at_old_file();
     if (to_.mode == Mode::create && had_rows) fail_not_empty(name_);
-    plan_.emplace(to_.kind, offer, old_.get(), name_);
+    plan_ = std::make_unique<FilePlan>(to_.kind, offer, old_.get(), name_);
     if (to_.mode == Mode::create && !lone_header_.empty() &&
         lone_header_ != names_of(plan_->columns()))
       fail("{} already holds a line that is not this table's header; use --mode replace", name_);
@@ -175,7 +175,7 @@ class FileSink final : public Sink {
   std::vector<std::string> lone_header_;
   std::string sheet_;
   bool keeps_sheets_ = false;
-  std::optional<FilePlan> plan_;
+  std::unique_ptr<FilePlan> plan_;
   std::unique_ptr<Encoder> encoder_;
 
   std::shared_ptr<Output> out_;

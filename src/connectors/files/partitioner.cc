@@ -4,6 +4,7 @@
 #include <numeric>
 #include <ranges>
 
+#include <arrow/array/array_base.h>
 #include <arrow/array/concatenate.h>
 #include <arrow/array/util.h>
 #include <arrow/io/memory.h>

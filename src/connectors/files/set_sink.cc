@@ -45,7 +45,7 @@ class SetSink final : public Sink {
     SinkPlan plan{.traits = to_.kind.format->traits, .columns = plan_columns(offer)};
     plan.traits.large_pieces |= !keys_.empty();
     plan.traits.erases_rows = to_.mode == Mode::replace && keys_.empty() && !old_parts_.empty();
-    rules_.plan = &*plan_;
+    rules_.plan = plan_.get();
     rules_.encoder =
         to_.kind.format->write({.columns = plan_->columns(),
                                 .options = to_.kind.options,
@@ -64,9 +64,10 @@ class SetSink final : public Sink {
     set_ = to_.store->create_folder(path_);
     look_at_folder();
     if (keys_.empty()) {
-      series_.emplace(rules_, *set_, "", last_number_in(""));
+      series_ = std::make_unique<PartSeries>(rules_, *set_, "", last_number_in(""));
     } else {
-      partitioner_.emplace(keys_, key_names_, data_columns_, piece_bytes_, to_.context.zone());
+      partitioner_ = std::make_unique<Partitioner>(keys_, key_names_, data_columns_, piece_bytes_,
+                                                   to_.context.zone());
     }
   }
 
@@ -201,7 +202,7 @@ class SetSink final : public Sink {
              rules_.extension);
       like = read_part(old_parts_[0]);
     }
-    plan_.emplace(to_.kind, offer, like.get(), name_);
+    plan_ = std::make_unique<FilePlan>(to_.kind, offer, like.get(), name_);
 
     data_columns_.clear();
     for (std::size_t i = 0; i < data.size(); ++i) {
@@ -239,13 +240,13 @@ class SetSink final : public Sink {
   std::vector<std::size_t> keys_;
   std::vector<std::string> key_names_;  // As the folders spell them.
   std::int64_t piece_bytes_ = 0;
-  std::optional<FilePlan> plan_;
+  std::unique_ptr<FilePlan> plan_;
   std::vector<std::string> old_parts_;
   std::map<std::string, std::int64_t> last_numbers_;
 
   std::unique_ptr<StagedFolder> set_;
-  std::optional<PartSeries> series_;
-  std::optional<Partitioner> partitioner_;
+  std::unique_ptr<PartSeries> series_;
+  std::unique_ptr<Partitioner> partitioner_;
   std::vector<std::string> written_;
   bool any_rows_ = false;
   std::atomic<std::int64_t> bytes_ = 0;

@@ -31,7 +31,7 @@ Package::Package(std::shared_ptr<Input> input) : name_(input->name()), archive_(
   links_ = links_of(workbook_path_);
 
   const pugi::xml_document document = load(workbook_path_);
-  const pugi::xml_node workbook = child_named(document, "workbook");
+  const pugi::xml_node workbook = child_named(document.root(), "workbook");
   if (!workbook) fail("{} is an Office file, but no Excel workbook", name_);
   from_1904_ = child_named(workbook, "workbookPr").attribute("date1904").as_bool();
   for (const pugi::xml_node sheet : child_named(workbook, "sheets")) {
@@ -53,7 +53,7 @@ std::vector<Package::Link> Package::links_of(const std::string& path) const {
   std::vector<Link> links;
   if (archive_.find(links_path(path)) == nullptr) return links;
   const pugi::xml_document document = load(links_path(path));
-  for (const pugi::xml_node link : child_named(document, "Relationships")) {
+  for (const pugi::xml_node link : child_named(document.root(), "Relationships")) {
     if (!is_named(link, "Relationship")) continue;
     const std::string_view type = link.attribute("Type").value();
     std::string written = link.attribute("Target").value();
@@ -114,7 +114,7 @@ Styles Package::read_styles() const {
   styles.missing = path.empty() && std::ranges::count(links_, "styles", &Link::kind) > 0;
   if (path.empty()) return styles;
   const pugi::xml_document document = load(path);
-  const pugi::xml_node sheet = child_named(document, "styleSheet");
+  const pugi::xml_node sheet = child_named(document.root(), "styleSheet");
   std::map<std::int64_t, Shown> defined;
   for (const pugi::xml_node format : child_named(sheet, "numFmts")) {
     const std::int64_t id = format.attribute("numFmtId").as_llong(-1);

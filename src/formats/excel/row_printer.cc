@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include <arrow/type_traits.h>
+#include <fmt/format.h>
 #include <simdutf.h>
 
 #include "core/text.h"
@@ -178,7 +179,7 @@ class SheetRowPrinter final : public RowPrinter {
 
 CellStyle::CellStyle(const Column& of,
                      const std::function<std::size_t(const std::string&)>& style_for)
-    : column(of.name), width(12) {
+    : column(of.name) {
   const ArrowType type = plain_type(of.type.arrow);
   const arrow::Type::type id = type->id();
   const auto shown_as = [&](Kind as, const std::string& format) {
@@ -200,7 +201,7 @@ CellStyle::CellStyle(const Column& of,
   } else if (arrow::is_date(id)) {
     shown_as(Kind::date, "yyyy\\-mm\\-dd");
   } else if (id == arrow::Type::TIMESTAMP) {
-    shown_as(Kind::timestamp, "yyyy\\-mm\\-dd\\ hh:mm:ss");
+    shown_as(Kind::timestamp, R"(yyyy\-mm\-dd\ hh:mm:ss)");
     width = 20;
   } else if (arrow::is_time(id)) {
     shown_as(Kind::time, "hh:mm:ss");

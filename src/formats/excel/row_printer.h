@@ -21,7 +21,7 @@ struct CellStyle {
   std::string column;
   Kind kind = Kind::text;
   std::string opening = "<c><v>";
-  int width;  ///< In characters: a date that does not fit is shown as ###.
+  int width = 12;  ///< In characters: a date that does not fit is shown as ###.
 };
 
 struct SheetStyle {

@@ -70,6 +70,7 @@ class XlsWorkbook final : public Workbook {
     read_globals(in, name);
     shared_count_ = strings_.size();
     std::vector<std::size_t> starts;
+    starts.reserve(sheets_.size());
     for (const Sheet& sheet : sheets_) starts.push_back(sheet.offset);
     std::ranges::sort(starts);
     for (Sheet& sheet : sheets_) {

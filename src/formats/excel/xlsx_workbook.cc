@@ -27,7 +27,7 @@ class XlsxWorkbook final : public Workbook {
 
   SheetStream open(std::size_t sheet, bool with_texts) override {
     if (with_texts) load_strings();
-    return [this, strings = with_texts ? &*strings_ : nullptr,
+    return [this, strings = with_texts ? strings_.get() : nullptr,
             name = package_.name() + '#' + printable(sheets_[sheet].name),
             stream = std::make_shared<RowXmlStream>(
                 package_.open(sheets_[sheet].path))]() -> std::optional<Stretch> {
@@ -59,14 +59,14 @@ class XlsxWorkbook final : public Workbook {
         }
       }
     }
-    strings_ = std::move(strings);
+    strings_ = std::make_unique<SharedStrings>(std::move(strings));
   }
 
   Package package_;
   Styles styles_;
   std::vector<Package::Sheet> sheets_;
   std::mutex mutex_;
-  std::optional<SharedStrings> strings_;
+  std::unique_ptr<SharedStrings> strings_;
 };
 
 }  // namespace

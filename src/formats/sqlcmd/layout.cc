@@ -129,6 +129,7 @@ std::vector<std::size_t> padded_widths(std::span<const std::string> sample, cons
   const auto widths_of = [&](std::string_view line) {
     split_at(layout.separator, line, fields);
     std::vector<std::size_t> own;
+    own.reserve(fields.size());
     for (const std::string_view field : fields)
       own.push_back(simdutf::count_utf8(field.data(), field.size()));
     return own;

@@ -71,11 +71,12 @@ void RowJoiner::take(std::string_view line) {
 
 void RowJoiner::take_back_count() {
   if (!count_) return;
-  const std::int64_t after = std::exchange(blanks_, count_->blanks_before);
-  take_blanks(count_->line);
-  add_line(Bytes(count_->text).view(), count_->line);
-  blanks_ = after;
+  const HeldCount held = *count_;
   count_.reset();
+  const std::int64_t after = std::exchange(blanks_, held.blanks_before);
+  take_blanks(held.line);
+  add_line(Bytes(held.text).view(), held.line);
+  blanks_ = after;
 }
 
 void RowJoiner::take_blanks(std::int64_t before_line) {
@@ -118,9 +119,9 @@ void RowJoiner::add_padded(std::string_view line, std::int64_t number) {
       characters(row_.view()) + lines_.terminator().size() + characters(line) <= whole;
   // Two rows whose ends an editor has trimmed would fit too.
   std::vector<std::string_view> fields;
-  if (row_line_ != 0 && fits &&
-      !(layout_.slice(row_.view(), fields) && layout_.slice(line, fields) && fields.size() > 1))
-    return extend(line);
+  const bool both_whole =
+      layout_.slice(row_.view(), fields) && layout_.slice(line, fields) && fields.size() > 1;
+  if (row_line_ != 0 && fits && !both_whole) return extend(line);
   if (!line.empty()) start_row(line, 0, number);
 }
 
@@ -173,6 +174,7 @@ void RowJoiner::pass_on(std::size_t size) {
   const std::size_t begin = block_->text.size();
   block_->text.append(row_.view().substr(0, size));
   block_->add(begin, block_->text.size(), row_line_);
+  block_->text.append('\n');  // Or two broken halves of a character could pass for one.
   ++ending_.rows;
 }
 
