@@ -81,7 +81,9 @@ CONNECTORS = [
     Connector("csv.zip", "t.csv.zip", zipped_csv_columns, "text"),
     Connector("json", "t.json", json_columns, "json", has_columns=False),
     Connector("jsonl", "t.jsonl", json_columns, "json", has_columns=False),
-    Connector("xlsx", "t.xlsx", workbook_columns, "cells", longest_text=32_767, names_are_trimmed=True),
+    Connector(
+        "xlsx", "t.xlsx", workbook_columns, "cells", longest_text=32_767, names_are_trimmed=True
+    ),
     Connector("parquet", "t.parquet", load, "arrow"),
     Connector("arrow", "t.arrow", load, "arrow"),
     Connector("arrows", "t.arrows", load, "arrow"),
