@@ -28,11 +28,14 @@ find_package(pugixml CONFIG REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
 find_package(simdutf CONFIG REQUIRED)
 find_package(SQLite3 REQUIRED)
+find_package(yaml-cpp CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(zstd CONFIG REQUIRED)
 find_library(ICONV_LIBRARY iconv REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
+find_library(MARIADB_LIBRARY mariadb PATH_SUFFIXES mariadb REQUIRED)
 find_library(MINIZIP_LIBRARY minizip REQUIRED)
+find_library(PQ_LIBRARY pq REQUIRED)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cc)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/")
@@ -50,7 +53,8 @@ target_link_libraries(
          nlohmann_json::nlohmann_json
   PRIVATE hwy::hwy pugixml::pugixml simdjson::simdjson simdutf::simdutf
           SQLite3::SQLite3 ZLIB::ZLIB zstd::libzstd_shared
-          ${ICONV_LIBRARY} ${ISAL_LIBRARY} ${MINIZIP_LIBRARY})
+          ${ICONV_LIBRARY} ${ISAL_LIBRARY} ${MARIADB_LIBRARY} ${MINIZIP_LIBRARY}
+          ${PQ_LIBRARY} yaml-cpp::yaml-cpp)
 set(common_headers
     <algorithm> <chrono> <filesystem> <functional> <map> <mutex> <ranges> <arrow/array.h>
     <arrow/io/interfaces.h> <arrow/type_traits.h> <fmt/format.h> <fmt/ranges.h>)

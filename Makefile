@@ -4,6 +4,7 @@ export PATH := $(ENV)/bin:$(PATH)
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_DIR ?= $(CURDIR)/.cache/ccache
 export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_file_ctime
+export WHERRY_SERVERS ?= $(CURDIR)/.cache/servers
 PYTHON := $(ENV)/bin/python
 CMAKE_FLAGS := -G Ninja -DCMAKE_PREFIX_PATH=$(ENV) \
 	-DCMAKE_CXX_COMPILER=$(ENV)/bin/$(shell uname -m)-conda-linux-gnu-g++ \
@@ -18,7 +19,7 @@ build: build/build.ninja
 demo: build
 	@examples/demo.sh build/wherry
 
-test: build/build.ninja
+test: build/build.ninja $(WHERRY_SERVERS)/ready
 	$(ENV)/bin/cmake --build build --target wherry-cli wherry-tests
 	build/wherry-tests --gtest_brief=1
 	$(PYTHON) -m pytest
@@ -42,7 +43,7 @@ format: $(ENV)/ready
 docs: build
 	build/wherry options > docs/options.md
 
-bench: build .cache/peers/ready
+bench: build .cache/peers/ready $(WHERRY_SERVERS)/ready
 	.cache/peers/bin/python -m bench $(ROUTES)
 
 clean:
@@ -62,6 +63,10 @@ build/build.ninja: $(ENV)/ready
 
 $(ENV)/ready: environment.yml
 	scripts/create-environment.sh environment.yml $(ENV)
+	touch $@
+
+$(WHERRY_SERVERS)/ready: tests/environment.yml
+	scripts/create-environment.sh tests/environment.yml $(WHERRY_SERVERS)
 	touch $@
 
 .cache/peers/ready: bench/environment.yml bench/requirements.txt bench/extensions.txt

@@ -25,6 +25,9 @@ dependencies:
   - minizip >=4.0.7,<4.1  # The package of 4.2 overwrites gtest with a copy of its own.
   - zlib >=1.3,<2
   - zstd >=1.5,<2
+  - libpq >=17
+  - mariadb-connector-c >=3.4,<4
+  - yaml-cpp >=0.8,<1
   # Tests and lint
   - gtest >=1.15,<2
   - python >=3.12,<3.14

@@ -5,115 +5,73 @@ import statistics
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import astuple
 from pathlib import Path
 
-from bench import data, peers
-from bench.measure import Cost, measure
-from bench.values import holds_same_values
+from bench import data, databases, peers
+from bench.measure import measure
+from bench.race import ROUNDS, File, heading, race, race_heading
 
-ROUNDS = 5
-TOO_SLOW_TO_REPEAT = 15  # Seconds.
 # Sheets are small, and JSON is several times the size of CSV.
 SHEET_SCALES = {"lineitem": 0.05, "wide": 0.1, "text": 0.1}
 JSON_SCALES = {"lineitem": 0.3, "wide": 0.5, "text": 1}
 Tools = Callable[[Path, Path], peers.Commands]
 
 
-def heading(title: str, *columns: str) -> None:
-    print(f"\n### {title}\n\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
-
-
-def race_heading(title: str) -> None:
-    heading(title, "Data", "Tool", "Wall s", "CPU s", "Peak MB", "Output MB", "Time / wherry's")
-
-
-def race(
+def race_files(
     name: str, tools: Tools, source: Path, target: Path, original: Path, rounds: int = ROUNDS
 ) -> None:
-    """The tools take turns, so that a slow spell of the machine falls on all of them.
-
-    A first round, which is not counted, warms the page cache and has its outputs checked.
-    """
-    commands = tools(source, target)
-    costs: dict[str, list[Cost]] = {tool: [] for tool in commands}
-    sizes: dict[str, int] = {}
-    differing = set()
-    for tool, command in commands.items():
-        if (first := measure(command)).wall > TOO_SLOW_TO_REPEAT:
-            costs[tool].append(first)
-        sizes[tool] = target.stat().st_size
-        if not holds_same_values(target, original):
-            differing.add(tool)
-        target.unlink()
-    if "wherry" in differing:
-        sys.exit(f"wherry's output for {name} does not hold the input's values")
-    repeated = {tool: command for tool, command in commands.items() if not costs[tool]}
-    for _ in range(rounds):
-        for tool, command in repeated.items():
-            costs[tool].append(measure(command))
-            target.unlink()
-
-    medians = {
-        tool: Cost(*map(statistics.median, zip(*map(astuple, runs), strict=True)))
-        for tool, runs in costs.items()
-    }
-    for tool, cost in medians.items():
-        remark = " (values differ)" if tool in differing else ""
-        print(
-            f"| {name} | {tool}{remark} | {cost.wall:.3f} | {cost.cpu:.2f} | {cost.peak_mb:.0f} "
-            f"| {sizes[tool] / 1e6:.0f} | {cost.wall / medians['wherry'].wall:.2f} |",
-            flush=True,
-        )
+    race(name, tools(source, target), File(target, original), rounds)
 
 
 def csv_to_parquet(out: Path) -> None:
     race_heading("CSV to Parquet")
     for shape in data.SHAPES:
-        race(shape, peers.between_files, data.csv(shape), out / "t.parquet", data.csv(shape))
+        race_files(shape, peers.between_files, data.csv(shape), out / "t.parquet", data.csv(shape))
 
 
 def parquet_to_csv(out: Path) -> None:
     race_heading("Parquet to CSV")
     for shape in data.SHAPES:
-        race(shape, peers.between_files, data.parquet(shape), out / "t.csv", data.csv(shape))
+        race_files(shape, peers.between_files, data.parquet(shape), out / "t.csv", data.csv(shape))
 
 
 def jsonl_to_parquet(out: Path) -> None:
     race_heading("JSON Lines to Parquet")
     for shape, scale in JSON_SCALES.items():
         source = data.json_lines(shape, scale)
-        race(shape, peers.between_files, source, out / "t.parquet", data.csv(shape, scale))
-    race("events", peers.between_files, data.events(), out / "t.parquet", data.events())
+        race_files(shape, peers.between_files, source, out / "t.parquet", data.csv(shape, scale))
+    race_files("events", peers.between_files, data.events(), out / "t.parquet", data.events())
 
 
 def parquet_to_jsonl(out: Path) -> None:
     race_heading("Parquet to JSON Lines")
     for shape, scale in JSON_SCALES.items():
         source = data.parquet(shape, scale)
-        race(shape, peers.between_files, source, out / "t.jsonl", data.csv(shape, scale))
-    race("events", peers.between_files, data.events_parquet(), out / "t.jsonl", data.events())
+        race_files(shape, peers.between_files, source, out / "t.jsonl", data.csv(shape, scale))
+    race_files("events", peers.between_files, data.events_parquet(), out / "t.jsonl", data.events())
 
 
 def xlsx_to_parquet(out: Path) -> None:
     race_heading("Excel to Parquet")
     for shape, scale in SHEET_SCALES.items():
         source = data.workbook(shape, scale)
-        race(shape, peers.between_files, source, out / "t.parquet", source, rounds=3)
+        race_files(shape, peers.between_files, source, out / "t.parquet", source, rounds=3)
 
 
 def parquet_to_xlsx(out: Path) -> None:
     race_heading("Parquet to Excel")
     for shape, scale in SHEET_SCALES.items():
         source = data.parquet(shape, scale)
-        race(shape, peers.between_files, source, out / "t.xlsx", data.csv(shape, scale), rounds=3)
+        race_files(
+            shape, peers.between_files, source, out / "t.xlsx", data.csv(shape, scale), rounds=3
+        )
 
 
 def gzip_to_parquet(out: Path) -> None:
     race_heading("gzip CSV to Parquet")
     for shape in data.SHAPES:
         source = data.gzipped(shape, 0.5)
-        race(shape, peers.between_files, source, out / "t.parquet", data.csv(shape, 0.5))
+        race_files(shape, peers.between_files, source, out / "t.parquet", data.csv(shape, 0.5))
 
 
 def dialects(out: Path) -> None:
@@ -139,13 +97,13 @@ def dialects(out: Path) -> None:
 def csv_to_sqlite(out: Path) -> None:
     race_heading("CSV to SQLite")
     source = data.csv("lineitem", 0.2)
-    race("a fifth of lineitem", peers.into_sqlite, source, out / "t.db", source)
+    race_files("a fifth of lineitem", peers.into_sqlite, source, out / "t.db", source)
 
 
 def small_file(out: Path) -> None:
     race_heading("A small CSV file to Parquet")
     source = data.first_rows(100)
-    race("100 rows", peers.small_file, source, out / "t.parquet", source, rounds=41)
+    race_files("100 rows", peers.small_file, source, out / "t.parquet", source, rounds=41)
 
 
 def memory(out: Path) -> None:
@@ -178,6 +136,8 @@ ROUTES = {
         gzip_to_parquet,
         dialects,
         csv_to_sqlite,
+        databases.postgres,
+        databases.mysql,
         small_file,
         memory,
     )

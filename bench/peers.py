@@ -28,7 +28,7 @@ def python(code: str) -> list[str]:
     return [sys.executable, "-c", code]
 
 
-def wherry(source: Path, target: Path, *options: str) -> list[str]:
+def wherry(source: Path | str, target: Path | str, *options: str) -> list[str]:
     return [str(WHERRY), "copy", "--quiet", str(source), str(target), *options]
 
 
@@ -36,14 +36,18 @@ def duckdb_copy(source: Path, target: Path) -> str:
     return f"COPY (FROM '{source}') TO '{target}'"
 
 
+def extended_duckdb(extension: str, statement: str) -> list[str]:
+    statement = f"LOAD '{next(EXTENDED.rglob(f'{extension}.duckdb_extension'))}'; {statement}"
+    start = f"import sys; sys.path.insert(0, '{EXTENDED}'); import duckdb"
+    return python(f"{start}; duckdb.connect(config={OFFLINE}).sql({statement!r})")
+
+
 def duckdb_command(source: Path, target: Path) -> list[str]:
     statement = duckdb_copy(source, target)
-    start = "import duckdb"
     if ".xlsx" in (source.suffix, target.suffix):
-        start = f"import sys; sys.path.insert(0, '{EXTENDED}'); import duckdb"
         header = " (HEADER true)" if target.suffix == ".xlsx" else ""
-        statement = f"LOAD '{next(EXTENDED.rglob('excel.duckdb_extension'))}'; {statement}{header}"
-    return python(f"{start}; duckdb.connect(config={OFFLINE}).sql({statement!r})")
+        return extended_duckdb("excel", statement + header)
+    return python(f"import duckdb; duckdb.connect(config={OFFLINE}).sql({statement!r})")
 
 
 def polars_command(source: Path, target: Path) -> list[str]:

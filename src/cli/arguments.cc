@@ -16,6 +16,8 @@ constexpr const char* kOverview = R"(Addresses:
   orders.csv, data.parquet, t.arrow    a file; the extension tells the format
   'logs/**/*.csv.gz', folder/          many files as one table
   'shop.db#orders', 'shop.db#*'        one table of a SQLite database, or all
+  'postgres://user@host/db#orders'     a table on a server; also mysql://
+  '@shop#orders'                       the same, by a named connection
   -                                    standard input or output; CSV unless told
 
 Examples:
@@ -153,7 +155,9 @@ bool parse_arguments(int argc, char** argv, const Registry& registry, Call& call
       add_command(Command::schema, "schema", "Show the columns, with the types that all rows have",
                   "SOURCE... [OPTIONS]");
   schema->footer("Example:\n  wherry schema orders.csv --as sqlite");
-  schema->add_option("--as", call.dialect, "Print the table's definition for this system: sqlite")
+  schema
+      ->add_option("--as", call.dialect,
+                   "Print the table's definition for this system: sqlite, postgres or mysql")
       ->type_name("DIALECT");
 
   for (CLI::App* command : {head, schema})
@@ -161,9 +165,40 @@ bool parse_arguments(int argc, char** argv, const Registry& registry, Call& call
   for (CLI::App* command : {copy, head, schema}) flags.add_side(*command, Side::in, registry, in);
   flags.add_side(*copy, Side::out, registry, out);
 
-  add_command(Command::ls, "ls", "List the files in a folder, or the tables in a database",
-              "[ADDRESS]")
-      ->footer("Examples:\n  wherry ls shop.db\n  wherry ls 'logs/**/*.csv'");
+  CLI::App* ls = add_command(
+      Command::ls, "ls", "List the files in a folder, or the tables in a database", "[ADDRESS]");
+  CLI::App* sql = add_command(Command::sql, "sql",
+                              "Run a statement, and show its result or write it to a target",
+                              "DATABASE STATEMENT [TARGET] [OPTIONS]");
+  sql->footer(
+      "Examples:\n  wherry sql shop.db 'SELECT count(*) FROM orders'\n  wherry sql @shop "
+      "@report.sql report.xlsx");
+  CLI::App* dedupe = add_command(Command::dedupe, "dedupe", "Delete the repeated rows of a table",
+                                 "TABLE [OPTIONS]");
+  dedupe->footer("Example:\n  wherry dedupe 'shop.db#orders' --key id");
+  dedupe
+      ->add_option("--key", call.upkeep.key,
+                   "Keep one row for each key, and not one of each set of equal rows")
+      ->type_name("A,B")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  CLI::App* vacuum = add_command(Command::vacuum, "vacuum", "Reclaim space and refresh statistics",
+                                 "TABLE|DATABASE [OPTIONS]");
+  vacuum->footer("Example:\n  wherry vacuum shop.db");
+  for (CLI::App* command : {sql, dedupe, vacuum})
+    command->add_flag("--dry-run", call.upkeep.dry_run, "Show the SQL; change nothing");
+  for (CLI::App* command : {ls, sql, dedupe, vacuum}) {
+    flags.add(*command, {&option::kConnections}, "--", "OPTIONS", call.job.settings);
+    for (const auto& connector : registry) {
+      for (const OptionGroup& group : connector->options()) {
+        if (group.title == "Any server")
+          flags.add(*command, group.in, flag_prefix(Side::in), "OPTIONS", in);
+      }
+    }
+  }
+  flags.add(*sql, {&option::kMode}, "--", "OPTIONS", call.job.settings);
+  flags.add_side(*sql, Side::out, registry, out);
+  ls->footer("Examples:\n  wherry ls shop.db\n  wherry ls 'logs/**/*.csv'");
   add_command(Command::options, "options", "Print the reference of all options, in Markdown", "");
   app.footer(kOverview);
 
@@ -184,6 +219,19 @@ bool parse_arguments(int argc, char** argv, const Registry& registry, Call& call
     if (addresses.size() < 2) refuse("copy needs a source and a target; - is standard output");
     call.job.to.push_back({addresses.back(), out});
     addresses.pop_back();
+  }
+  if (call.command == Command::sql) {
+    if (addresses.size() < 2 || addresses.size() > 3)
+      refuse("sql needs a database and a statement, and may have a target");
+    if (addresses.size() == 3 || !out.empty())
+      call.job.to.push_back({addresses.size() == 3 ? addresses[2] : "-", out});
+    call.upkeep.statement = sql_text(addresses[1]);
+    addresses.resize(1);
+  }
+  if (call.command == Command::dedupe || call.command == Command::vacuum) {
+    if (addresses.size() != 1) refuse("give one address");
+    call.upkeep.kind =
+        call.command == Command::dedupe ? Upkeep::Kind::dedupe : Upkeep::Kind::vacuum;
   }
   if (call.command == Command::ls && addresses.empty()) addresses.emplace_back(".");
   for (const std::string& address : addresses) call.job.from.push_back({address, in});

@@ -11,7 +11,7 @@ namespace wherry::cli {
 
 /// What the command line asks for.
 struct Call {
-  enum class Command : std::uint8_t { copy, head, schema, ls, options };
+  enum class Command : std::uint8_t { copy, head, schema, ls, sql, dedupe, vacuum, options };
 
   Command command = Command::copy;
   Job job{};
@@ -19,6 +19,7 @@ struct Call {
   bool quiet = false;
   std::int64_t rows = 10;
   std::string dialect{};
+  Upkeep upkeep{};
 };
 
 /// False if the call was for help or the version, which are then printed. Refuses a wrong call.

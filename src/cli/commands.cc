@@ -24,6 +24,20 @@ void tell_notes(const std::vector<std::string>& notes) {
     tell(fmt::format("note: and {} more, which --report lists", notes.size() - kMostShown));
 }
 
+void show_lines(const std::string& text) {
+  for (const auto line : std::views::split(text, '\n'))
+    fmt::print("{}\n", printable({line.begin(), line.end()}));
+}
+
+std::vector<std::string> shown_cells(std::span<const std::optional<std::string>> row) {
+  std::vector<std::string> cells;
+  for (const auto& cell : row) {
+    const bool unclear = cell && (cell->empty() || cell == "NULL" || trim(*cell) != *cell);
+    cells.push_back(unclear ? '"' + *cell + '"' : cell.value_or("NULL"));
+  }
+  return cells;
+}
+
 void show_plan(const TableReport& table) {
   fmt::print("{} -> {}\n", table.source, table.target);
   for (const std::string& line : table.detected) fmt::print("detected: {}\n", line);
@@ -35,10 +49,7 @@ void show_plan(const TableReport& table) {
         {column.source_name, column.source_type, column.target_name, column.target_type});
   }
   fmt::print("\n{}\n", columns.render());
-  for (const std::string& action : table.actions) {
-    for (const auto line : std::views::split(action, '\n'))
-      fmt::print("{}\n", printable({line.begin(), line.end()}));
-  }
+  for (const std::string& action : table.actions) show_lines(action);
 }
 
 std::string summary(const TableReport& table) {
@@ -95,14 +106,7 @@ void head(const Call& call, const Registry& registry, const Control& control) {
     text.add_row(names_of(table.columns));
     text.add_row(types);
     text.add_rule();
-    for (const auto& row : table.rows) {
-      std::vector<std::string> cells;
-      for (const auto& cell : row) {
-        const bool unclear = cell && (cell->empty() || cell == "NULL" || trim(*cell) != *cell);
-        cells.push_back(unclear ? '"' + *cell + '"' : cell.value_or("NULL"));
-      }
-      text.add_row(cells);
-    }
+    for (const auto& row : table.rows) text.add_row(shown_cells(row));
     show_heading(previews, table);
     fmt::print("{}", text.render());
     std::ignore = std::fflush(stdout);
@@ -135,11 +139,42 @@ void schema(const Call& call, const Registry& registry, const Control& control) 
   }
 }
 
+void keep_up(const Call& call, const Registry& registry, const Control& control) {
+  const Upkept done = wherry::keep_up(call.job, call.upkeep, registry, control);
+  if (call.upkeep.dry_run) {
+    for (const std::string& statement : done.statements) show_lines(statement);
+  }
+  if (!done.columns.empty()) {
+    TextTable text;
+    text.add_row(done.columns);
+    text.add_rule();
+    for (const auto& row : done.rows) text.add_row(shown_cells(row));
+    fmt::print("{}", text.render());
+  } else if (call.upkeep.kind == Upkeep::Kind::dedupe) {
+    tell(fmt::format("{} {}", counted(done.affected, "repeated row"),
+                     call.upkeep.dry_run ? "would be deleted" : "deleted"));
+  } else if (!call.upkeep.dry_run) {
+    tell(call.upkeep.kind == Upkeep::Kind::vacuum ? "done"
+                                                  : counted(done.affected, "row") + " affected");
+  }
+  if (call.upkeep.dry_run) tell("dry run: nothing was changed");
+}
+
+Report sql(Call call, const Registry& registry, Control& control) {
+  if (call.job.to.empty() || call.upkeep.dry_run) {
+    call.job.settings.erase("mode");
+    keep_up(call, registry, control);
+    return {.status = Status::committed};
+  }
+  call.job.from[0].settings.insert({{"query", call.upkeep.statement}, {"read-only", "false"}});
+  return copy(call, control);
+}
+
 void ls(const Call& call, const Registry& registry, const Control& control) {
   TextTable text;
   text.align_right(2);
   for (const Endpoint& endpoint : call.job.from) {
-    for (const Entry& entry : list(endpoint, registry, control)) {
+    for (const Entry& entry : list(endpoint, call.job.settings, registry, control)) {
       text.add_row({entry.name, entry.kind,
                     entry.bytes ? human_bytes(static_cast<double>(*entry.bytes)) : ""});
     }

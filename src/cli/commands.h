@@ -9,6 +9,8 @@ namespace wherry::cli {
 Report copy(const Call& call, Control& control);
 void head(const Call& call, const Registry& registry, const Control& control);
 void schema(const Call& call, const Registry& registry, const Control& control);
+Report sql(Call call, const Registry& registry, Control& control);
+void keep_up(const Call& call, const Registry& registry, const Control& control);
 void ls(const Call& call, const Registry& registry, const Control& control);
 
 }  // namespace wherry::cli

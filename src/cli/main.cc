@@ -49,7 +49,7 @@ std::shared_ptr<Output> open_report(const Call& call, Context& context) {
     others.push_back({rejects->second});
   for (const Endpoint& other : others) {
     const bool read_from_pipe = other.at == "-" && &other < &others[call.job.from.size()];
-    if (!read_from_pipe &&
+    if (!read_from_pipe && Address{other.at}.scheme().empty() &&
         resolved(Address::parse(other.at).location) == resolved(call.report_path)) {
       refuse("--report {} is also the source, the target or the rejects",
              printable(call.report_path));
@@ -71,6 +71,9 @@ Report run(const Call& call, const Registry& registry) {
     case Call::Command::head: head(call, registry, control); break;
     case Call::Command::schema: schema(call, registry, control); break;
     case Call::Command::ls: ls(call, registry, control); break;
+    case Call::Command::sql: return sql(call, registry, control);
+    case Call::Command::dedupe:
+    case Call::Command::vacuum: keep_up(call, registry, control); break;
     case Call::Command::options: fmt::print("{}", option_reference(registry)); break;
   }
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
@@ -97,6 +100,7 @@ int main(int argc, char** argv) {
     const auto* error = dynamic_cast<const Error*>(&failure);
     report.status =
         error != nullptr && error->kind() == Error::Kind::usage ? Status::invalid : Status::failed;
+    if (error != nullptr && error->kind() == Error::Kind::partial) report.status = Status::partial;
     report.error = failure.what();
   }
   if (!report.error.empty()) complain(report.error);

@@ -1,6 +1,8 @@
 #include "connectors/registry.h"
 
 #include "connectors/files/files.h"
+#include "connectors/mysql/mysql.h"
+#include "connectors/postgres/postgres.h"
 #include "connectors/sqlite/sqlite.h"
 #include "formats/arrow/ipc.h"
 #include "formats/csv/csv.h"
@@ -14,6 +16,8 @@ namespace wherry {
 const Registry& builtin_connectors() {
   static const Registry kConnectors{
       sqlite::connector(),
+      postgres::connector(),
+      mysql::connector(),
       // Last, since it takes any address. The first format is that of standard input and output.
       files::connector({csv::csv_format(), csv::tsv_format(), sqlcmd::format(), json::json_format(),
                         json::lines_format(), excel::xlsx_format(), excel::xls_format(),

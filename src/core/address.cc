@@ -14,6 +14,14 @@ Address Address::parse(std::string_view text) {
   std::error_code ignored;
   if (std::filesystem::exists(text, ignored)) return {std::string(text)};
 
+  // In a URL a password may hold one.
+  const std::size_t host = Address{std::string(text)}.scheme().empty()
+                               ? kNowhere
+                               : text.substr(0, text.find('/', text.find("://") + 3)).rfind('@');
+  if (const std::size_t mark = text.find('#', host); host != kNowhere)
+    return {std::string(text.substr(0, mark)),
+            mark == kNowhere ? "" : std::string(text.substr(mark + 1))};
+
   // A `#` in the name of a folder or database that exists does not start the part.
   std::size_t mark = text.find('#');
   for (std::size_t at = mark; at != kNowhere; at = text.find('#', at + 1)) {

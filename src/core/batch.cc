@@ -31,7 +31,7 @@ Array take_runs(const Array& column, const std::vector<Run>& runs) {
 }  // namespace
 
 Batch Batch::take(const std::vector<std::int32_t>& kept) const {
-  Batch taken{.rows = std::ssize(kept), .origin = origin};
+  Batch taken{.rows = std::ssize(kept), .origin = origin, .first_sequence = first_sequence};
   std::vector<Run> runs;
   for (const std::int32_t row : kept) {
     taken.origin_rows.push_back(origin_rows.empty() ? row : origin_rows[row]);

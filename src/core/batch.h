@@ -50,6 +50,9 @@ struct Batch {
   /// How much of the source these rows took up, for the report and the progress bar.
   std::int64_t source_bytes = 0;
 
+  /// The number of the first row of `origin`. The numbers grow through the source, with gaps.
+  std::int64_t first_sequence = 0;
+
   [[nodiscard]] Batch take(const std::vector<std::int32_t>& kept) const;
   /// Without the origin.
   [[nodiscard]] Batch slice(std::int64_t begin, std::int64_t count) const;

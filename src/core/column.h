@@ -47,6 +47,8 @@ struct Column {
   bool nullable = true;
   int key = 0;  ///< The place in the primary key, from 1; 0 outside it.
 
+  std::string system{};  ///< The kind of database whose name `source_type` is.
+
   /// The source does not enforce the type, and can give each value as stored: as `stored_values()`.
   bool loosely_typed = false;
   /// The type comes from a sample, and a later value may break it.

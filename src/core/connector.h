@@ -9,6 +9,7 @@
 #include "core/address.h"
 #include "core/context.h"
 #include "core/contract.h"
+#include "core/load.h"
 #include "core/options.h"
 
 namespace wherry {
@@ -16,8 +17,6 @@ namespace wherry {
 enum class Side : std::uint8_t { in, out };
 
 constexpr const char* flag_prefix(Side side) { return side == Side::in ? "--in-" : "--out-"; }
-
-enum class Mode : std::uint8_t { create, append, replace };
 
 /// Whether a place holds tables under names.
 enum class Naming : std::uint8_t {
@@ -53,6 +52,23 @@ struct Entry {
   std::optional<std::int64_t> bytes{};
 };
 
+/// A job on a database that moves no rows.
+struct Upkeep {
+  enum class Kind : std::uint8_t { statement, dedupe, vacuum };
+
+  Kind kind = Kind::statement;
+  std::string statement{};
+  std::vector<std::string> key{};
+  bool dry_run = false;
+};
+
+struct Upkept {
+  std::vector<std::string> statements{};
+  std::int64_t affected = 0;
+  std::vector<std::string> columns{};  ///< Of a statement that has a result.
+  std::vector<std::vector<std::optional<std::string>>> rows{};
+};
+
 struct OptionGroup {
   std::string title;
   OptionList in;
@@ -71,6 +87,8 @@ class Connector {
   virtual std::optional<std::vector<std::string>> tables(const Place& place,
                                                          Context& context) const = 0;
   [[nodiscard]] virtual Naming naming(const Place& place) const = 0;
+  /// The schema that a table is in, where there are any.
+  [[nodiscard]] virtual std::string schema_name(const Place& /*place*/) const { return ""; }
   /// What a table that is copied from here is called; empty if nothing names it.
   [[nodiscard]] virtual std::string table_name(const Place& place) const {
     return place.address.part;
@@ -81,7 +99,12 @@ class Connector {
   /// table.
   virtual void add_sources(const Place& place, Context& context,
                            std::vector<NamedSource>& sources) const = 0;
-  virtual std::unique_ptr<Sink> sink(const Place& place, Mode mode, Context& context) const = 0;
+  virtual std::unique_ptr<Sink> sink(const Place& place, const Load& load,
+                                     Context& context) const = 0;
+
+  virtual Upkept keep_up(const Place& place, const Upkeep& /*upkeep*/, Context& /*context*/) const {
+    refuse("{} is no database", place.address.shown());
+  }
 
   /// The definition of a table with these columns, if `dialect` is this connector's.
   [[nodiscard]] virtual std::optional<std::string> define(std::string_view /*dialect*/,

@@ -47,6 +47,9 @@ struct ColumnRequest {
   std::shared_ptr<const Evidence> evidence{};
   std::shared_ptr<const JsonShape> shape{};
 
+  /// A batch may bring the column as text, if it has a value that the column's type lacks.
+  bool takes_outliers = false;
+
   bool operator==(const ColumnRequest&) const = default;
 };
 
@@ -66,6 +69,7 @@ struct ReadPlan {
   std::int64_t split_bytes = 0;        ///< The size of split that suits the sinks and the memory.
   std::int64_t largest_split_bytes =
       std::numeric_limits<std::int64_t>::max();  ///< Beyond this, other workers would wait.
+  int threads = 1;
   bool survey = false;  ///< Only settle the guessed types: batches need no columns.
   /// An array may come as a dictionary of its column's type, where the source has it so already.
   bool likes_dictionaries = false;
@@ -119,6 +123,9 @@ struct Piece {
   virtual ~Piece() = default;
   std::int64_t rows = 0;
   std::int64_t memory_bytes = 0;
+  // The engine sets these, for a sink that `traces_rows`.
+  Whereabouts where{};
+  std::int64_t split_sequence = 0;  ///< That of the split's first row.
 };
 
 /// Encodes the batches of some neighbouring splits, on one thread. Its work may be thrown away, so
@@ -130,6 +137,8 @@ class Writer {
   virtual void screen(const Batch& /*batch*/, Faults& /*faults*/) {}
   /// Returns a piece whenever enough rows have come together.
   virtual std::unique_ptr<Piece> write(const Batch& batch) = 0;
+  /// For a sink that `spares_rejected`: takes the bad rows, with NULL for what could not be read.
+  virtual std::unique_ptr<Piece> write_rejected(const Batch& /*batch*/) { return nullptr; }
   /// Returns what is left, if anything.
   virtual std::unique_ptr<Piece> flush() { return nullptr; }
 };
@@ -142,14 +151,18 @@ enum class Ordering : std::uint8_t {
 
 struct SinkTraits {
   Ordering ordering = Ordering::ordered;
-  bool undoable = true;       ///< Nobody sees a staged row before the commit.
-  bool keeps_text = false;    ///< Untyped text should arrive as it was written.
-  bool keeps_json = false;    ///< So should values from JSON, as JSON.
-  bool holds_mixed = false;   ///< Takes `Logical::mixed` columns with their tags.
-  bool guesses = false;       ///< Its writers may throw `GuessBroken`.
-  bool large_pieces = false;  ///< The result is better if a writer gets as many rows as fit.
-  bool traces_rows = false;   ///< `stage` may refuse rows, so a piece must come from one split.
-  bool erases_rows = false;   ///< The commit removes rows that the target holds now.
+  bool undoable = true;          ///< Nobody sees a staged row before the commit.
+  bool keeps_text = false;       ///< Untyped text should arrive as it was written.
+  bool keeps_json = false;       ///< So should values from JSON, as JSON.
+  bool holds_mixed = false;      ///< Takes `Logical::mixed` columns with their tags.
+  bool guesses = false;          ///< Its writers may throw `GuessBroken`.
+  bool large_pieces = false;     ///< The result is better if a writer gets as many rows as fit.
+  bool traces_rows = false;      ///< `stage` may refuse rows, so a piece must come from one split.
+  bool erases_rows = false;      ///< The commit removes rows that the target holds now.
+  bool spares_rejected = false;  ///< It has to know the keys of the bad rows.
+  bool takes_outliers = false;   ///< As in `ColumnRequest`, of any source.
+  /// The kind of database, whose own outliers it takes.
+  std::string system{};
   /// Sinks with the same non-empty value share a transaction while both are open.
   std::string transaction{};
   /// If set, rows should arrive at this pace, even where that leaves no time to settle the types.
@@ -178,6 +191,12 @@ struct SinkPlan {
   std::vector<std::string> actions;
 };
 
+/// What became of staged rows when they met the target's.
+struct Settlement {
+  std::int64_t skipped = 0;
+  std::vector<std::pair<Whereabouts, BadRow>> refused{};
+};
+
 class Sink {
  public:
   virtual ~Sink() = default;
@@ -190,6 +209,8 @@ class Sink {
   /// Puts a piece where readers of the target do not see it yet. Rows that the target refuses go
   /// into `refused`, and the rest stay.
   virtual Receipt stage(Piece& piece, std::vector<BadRow>& refused) = 0;
+  /// Called after the last piece, and before the counts are judged.
+  virtual Settlement settle() { return {}; }
   /// Does all that can still fail, short of the commit itself.
   virtual void prepare() {}
   /// Makes the staged rows visible, all at once. Returns the bytes written, if it can tell.

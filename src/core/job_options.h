@@ -36,11 +36,60 @@ inline constexpr Option kMemory{
     .value = "SIZE",
     .help = "Memory for rows on their way; 64MiB per worker unless told"};
 
-inline constexpr Option kMode{.name = "mode",
-                              .kind = choice,
-                              .value = "create|append|replace",
-                              .fallback = "create",
-                              .help = "What to do with a target that holds rows"};
+inline constexpr Option kMode{
+    .name = "mode",
+    .kind = choice,
+    .value = "create|append|replace|upsert|insert-new|delete-insert|replace-where|sync|cdc",
+    .fallback = "create",
+    .help = "What to do with a target that holds rows"};
+inline constexpr Option kKey{.name = "key",
+                             .kind = list,
+                             .value = "A,B",
+                             .help = "The columns by which rows meet; the primary key unless told"};
+inline constexpr Option kUpdateColumns{.name = "update-columns",
+                                       .kind = list,
+                                       .value = "A,B",
+                                       .help = "Update only these columns of a row that is there"};
+inline constexpr Option kMatch{
+    .name = "match",
+    .value = "SQL",
+    .help = "For delete-insert: a condition on target and source, in place of --key"};
+inline constexpr Option kScope{
+    .name = "scope",
+    .value = "SQL",
+    .help = "For replace-where and sync: the rows of the target that may go"};
+inline constexpr Option kOpColumn{
+    .name = "op-column", .value = "NAME", .help = "For cdc: the column that says what a row does"};
+inline constexpr Option kOpValues{
+    .name = "op-values",
+    .value = "LIST",
+    .help = "For cdc: its values, as in insert=I,update=U,delete=D,ignore=B"};
+inline constexpr Option kOrderBy{.name = "order-by",
+                                 .kind = list,
+                                 .value = "A,B",
+                                 .help = "For cdc: the columns that order the changes"};
+inline constexpr Option kDistinct{
+    .name = "distinct",
+    .kind = flag,
+    .help = "Load only one of each set of equal rows into a database"};
+inline constexpr Option kBeforeSql{.name = "before-sql",
+                                   .kind = list,
+                                   .value = "SQL",
+                                   .help = "Run this in the target's transaction before the load"};
+inline constexpr Option kAfterSql{.name = "after-sql",
+                                  .kind = list,
+                                  .value = "SQL",
+                                  .help = "Run this in the target's transaction after the load"};
+inline constexpr Option kOnInvalid{
+    .name = "on-invalid",
+    .kind = choice,
+    .value = "reject|null",
+    .fallback = "reject",
+    .help = "A value that its column cannot hold makes a bad row, or a NULL that is counted"};
+inline constexpr Option kConnections{
+    .name = "connections",
+    .value = "FILE",
+    .help = "Where @name is looked up, in place of the config folder"};
 inline constexpr Option kByPosition{
     .name = "by-position", .kind = flag, .help = "Match an existing target's columns by position"};
 inline constexpr Option kExclude{.name = "exclude",
@@ -63,13 +112,16 @@ inline constexpr Option kDryRun{.name = "dry-run",
 
 /// The options that shape what is read, in the order in which they apply.
 inline OptionList for_reading() {
-  return {&kSourceColumn, &kRename, &kType, &kSelect, &kDrop, &kTimezone, &kThreads, &kMemory};
+  return {&kSourceColumn, &kRename,  &kType,   &kSelect,     &kDrop,
+          &kTimezone,     &kThreads, &kMemory, &kConnections};
 }
 
 inline OptionList for_copying() {
   OptionList all = for_reading();
-  all.insert(all.end(), {&kLimit, &kMode, &kByPosition, &kExclude, &kAllowEmpty, &kMinRows,
-                         &kRejects, &kMaxRejects, &kDryRun});
+  all.insert(all.end(), {&kLimit,      &kDistinct, &kMode,      &kKey,        &kUpdateColumns,
+                         &kMatch,      &kScope,    &kOpColumn,  &kOpValues,   &kOrderBy,
+                         &kBeforeSql,  &kAfterSql, &kOnInvalid, &kByPosition, &kExclude,
+                         &kAllowEmpty, &kMinRows,  &kRejects,   &kMaxRejects, &kDryRun});
   return all;
 }
 

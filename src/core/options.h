@@ -47,6 +47,8 @@ class Options {
   /// The value of a count or a size.
   [[nodiscard]] std::int64_t number(const Option& option) const;
   [[nodiscard]] std::chrono::milliseconds duration(const Option& option) const;
+  /// The text, or what `env:NAME` or `file:PATH` stands for.
+  [[nodiscard]] std::string secret(const Option& option) const;
   [[nodiscard]] std::vector<std::string> list(const Option& option) const;
 
   [[nodiscard]] std::string spelling(const Option& option) const {

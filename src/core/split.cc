@@ -18,7 +18,7 @@ namespace wherry {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Split, name, unit, member, begin, end, bytes, lead,
                                    first_position)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Receipt, rows, skipped, staged_as)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Receipt, rows, skipped, changed, staged_as)
 
 std::string serialize(const Split& split) {
   if (split.payload) fail("{} is a stream, which only one process can read", split.name);

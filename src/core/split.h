@@ -29,6 +29,13 @@ struct Split {
   bool operator==(const Split&) const = default;
 };
 
+/// Where a split lies in its file or table, which is known only once all before it are read.
+struct Whereabouts {
+  std::string name;
+  std::string unit;
+  std::int64_t first_position = 1;
+};
+
 struct SplitEnd {
   std::int64_t positions = 0;  ///< How many lines or rows the split covered.
   std::int64_t overrun = 0;    ///< How far past `Split::end` its last record reached.
@@ -40,6 +47,7 @@ struct SplitEnd {
 struct Receipt {
   std::int64_t rows = 0;
   std::int64_t skipped = 0;  ///< Rows that the target passed over by its own rules.
+  std::int64_t changed = 0;  ///< Times that were cut to the target's microseconds.
   std::string staged_as{};   ///< The sink's own note of where, if it stages in several places.
 
   bool operator==(const Receipt&) const = default;

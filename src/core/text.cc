@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <charconv>
+#include <fstream>
 #include <numeric>
 #include <ranges>
 
 #include <fmt/format.h>
 #include <simdutf.h>
+
+#include "core/error.h"
 
 namespace wherry {
 namespace {
@@ -56,6 +59,17 @@ std::optional<std::int64_t> to_integer(std::string_view text) {
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   if (error != std::errc() || end != text.end()) return std::nullopt;
   return value;
+}
+
+std::optional<std::string> environment(const std::string& name) {
+  const char* const value = ::secure_getenv(name.c_str());
+  return value != nullptr && *value != '\0' ? std::optional<std::string>(value) : std::nullopt;
+}
+
+std::string read_small_file(const std::string& path) {
+  std::ifstream file(path);
+  if (!file) fail_with_errno("read", printable(path));
+  return {std::istreambuf_iterator<char>(file), {}};
 }
 
 std::string escape_invalid_utf8(std::string_view text) {

@@ -44,6 +44,10 @@ std::string printable(std::string_view text);
 /// A value for a message: quoted, printable, and cut short if it is long.
 std::string excerpt(std::string_view value);
 
+std::optional<std::string> environment(const std::string& name);
+/// All of a file that an option names.
+std::string read_small_file(const std::string& path);
+
 /// "1 row", "1,200 rows".
 std::string counted(std::int64_t count, std::string_view noun);
 

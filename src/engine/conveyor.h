@@ -16,13 +16,6 @@
 
 namespace wherry {
 
-/// Where a split lies in its file or table, which is known only once all before it are read.
-struct Whereabouts {
-  std::string name;
-  std::string unit;
-  std::int64_t first_position = 1;
-};
-
 /// Hands a source's splits to workers, and puts what they make back in order, within a byte budget.
 ///
 /// It has no thread of its own. Workers report events; those of the oldest unfinished task are

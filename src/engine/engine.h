@@ -27,7 +27,12 @@ struct Preview {
 std::vector<Preview> preview(const Job& job, std::optional<std::int64_t> rows,
                              const Registry& registry, const Control& control);
 
-std::vector<Entry> list(const Endpoint& endpoint, const Registry& registry, const Control& control);
+/// On the job's one source.
+Upkept keep_up(const Job& job, const Upkeep& upkeep, const Registry& registry,
+               const Control& control);
+
+std::vector<Entry> list(const Endpoint& endpoint, const Settings& settings,
+                        const Registry& registry, const Control& control);
 
 /// The definition of a table with the previewed columns, for the system called `dialect`.
 std::string define(const Preview& table, std::string_view dialect, const Registry& registry);

@@ -69,10 +69,20 @@ std::vector<Preview> preview(const Job& job, std::optional<std::int64_t> rows,
   return previews;
 }
 
-std::vector<Entry> list(const Endpoint& endpoint, const Registry& registry,
-                        const Control& control) {
+Upkept keep_up(const Job& job, const Upkeep& upkeep, const Registry& registry,
+               const Control& control) {
   Context context(control);
-  const Located where = locate(endpoint, Side::in, registry);
+  const Located where =
+      locate(job.from[0], Side::in, registry,
+             Options(job.settings, {&option::kConnections}, "--", "this command"));
+  return where.connector->keep_up(where.place, upkeep, context);
+}
+
+std::vector<Entry> list(const Endpoint& endpoint, const Settings& settings,
+                        const Registry& registry, const Control& control) {
+  Context context(control);
+  const Located where =
+      locate(endpoint, Side::in, registry, Options(settings, {&option::kConnections}, "--", "ls"));
   std::vector<Entry> entries = where.connector->list(where.place, context);
   const std::string& pattern = where.place.address.part;
   std::erase_if(entries, [&](const Entry& entry) {

@@ -56,6 +56,7 @@ void Ledger::add_staged(std::size_t target, Receipt receipt, std::span<const Bad
   if (!receipts.empty() && receipts.back().staged_as == receipt.staged_as) {
     receipts.back().rows += receipt.rows;
     receipts.back().skipped += receipt.skipped;
+    receipts.back().changed += receipt.changed;
   } else {
     receipts.push_back(std::move(receipt));
   }
@@ -65,8 +66,36 @@ void Ledger::add_staged(std::size_t target, Receipt receipt, std::span<const Bad
   }
 }
 
+void Ledger::add_settled(std::size_t target, const Settlement& settlement) {
+  targets_[target].settled = {.rows = -settlement.skipped - std::ssize(settlement.refused),
+                              .skipped = settlement.skipped};
+  for (const auto& [where, row] : settlement.refused) {
+    targets_[target].refused += tolerance_.keeps_rejects() ? 1 : 0;
+    reject(row, where);
+  }
+}
+
+void Ledger::add_nulled(std::int64_t values) {
+  const std::scoped_lock lock(mutex_);
+  nulled_ += values;
+}
+
+std::vector<std::string> Ledger::notes(std::size_t target) const {
+  std::int64_t cut = 0;
+  for (const Receipt& receipt : targets_[target].receipts) cut += receipt.changed;
+  std::vector<std::string> notes;
+  if (nulled_ > 0)
+    notes.push_back(fmt::format("{} changed to NULL by --on-invalid", counted(nulled_, "value")));
+  if (cut > 0)
+    notes.push_back(fmt::format("{} cut to microseconds, the finest that the target has",
+                                counted(cut, "time")));
+  return notes;
+}
+
 Counts Ledger::counts(std::size_t target) const {
   Counts counts{.rows_read = read_.rows,
+                .rows_written = targets_[target].settled.rows,
+                .rows_skipped = targets_[target].settled.skipped,
                 .rows_rejected = unreadable_ + targets_[target].refused,
                 .bytes_read = read_.bytes};
   for (const Receipt& receipt : targets_[target].receipts) {

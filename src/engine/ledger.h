@@ -19,6 +19,8 @@ class Ledger {
                 const Whereabouts& where);
   void add_staged(std::size_t target, Receipt receipt, std::span<const BadRow> refused,
                   const Whereabouts& where);
+  void add_settled(std::size_t target, const Settlement& settlement);
+  void add_nulled(std::int64_t values);
   /// Judges the share of bad rows, once all are read.
   void check_tolerance() const;
 
@@ -26,12 +28,15 @@ class Ledger {
   [[nodiscard]] std::span<const Receipt> receipts(std::size_t target) const {
     return targets_[target].receipts;
   }
+  /// On the values that were changed on their way to a target.
+  [[nodiscard]] std::vector<std::string> notes(std::size_t target) const;
   [[nodiscard]] RejectLog& rejects() { return rejects_; }
 
  private:
   struct Target {
     std::vector<Receipt> receipts;
     std::int64_t refused = 0;
+    Receipt settled{};  // Moves staged rows from the written to the others.
   };
 
   void reject(const BadRow& row, const Whereabouts& where);
@@ -41,6 +46,7 @@ class Ledger {
   std::mutex mutex_;
   Progress read_;
   std::int64_t unreadable_ = 0;
+  std::int64_t nulled_ = 0;
   std::vector<Target> targets_;
   RejectLog rejects_;
   std::string first_reject_;

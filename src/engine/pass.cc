@@ -1,9 +1,12 @@
 #include "engine/pass.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 #include <thread>
 
 #include "engine/row_sets.h"
+#include "values/outliers.h"
 
 namespace wherry {
 namespace {
@@ -44,6 +47,7 @@ class Worker {
   void run_task() {
     try {
       open_streams();
+      sequence_ = task_.number << 32;
       std::int64_t overrun = 0;
       for (Split& split : task_.splits) {
         if (!split.lead && &split != task_.splits.data()) split.lead = overrun;
@@ -88,6 +92,7 @@ class Worker {
   /// Returns the split's overrun.
   std::int64_t read(const Split& split) {
     const auto reader = pass_.source.open(split);
+    split_sequence_ = sequence_;
     report(Conveyor::Opened{
         .where = {split.name, split.unit, split.first_position.value_or(1)},
         .follows_on = !split.first_position,
@@ -123,12 +128,19 @@ class Worker {
       shaped.push_back({.rows = batch.rows,
                         .columns = pass_.routes[stream.route].projection.apply(batch, batch.faults),
                         .origin = batch.origin,
-                        .source_bytes = batch.source_bytes});
+                        .source_bytes = batch.source_bytes,
+                        .first_sequence = sequence_});
       stream.writer->screen(shaped.back(), batch.faults);
     }
+    sequence_ += batch.rows;
+    if (pass_.nulls_invalid && !batch.faults.empty()) null_invalid(batch.faults, shaped);
     const Sifted sifted = sift(batch, rows_left_);
     if (rows_left_) *rows_left_ -= sifted.good_count;
     count(sifted.good_count + std::ssize(sifted.bad), batch, sifted.bad);
+    for (const Stream& stream : streams_) {
+      if (sifted.bad.empty() || !pass_.routes[stream.route].plan.traits.spares_rejected) continue;
+      deliver(stream, stream.writer->write_rejected(shaped[stream.route].take(sifted.bad_rows)));
+    }
     if (sifted.good_count == 0) return;
 
     std::vector<Batch> parts;
@@ -144,6 +156,33 @@ class Worker {
     }
   }
 
+  /// Turns the faults of values into NULLs, where every target allows that.
+  void null_invalid(Faults& faults, std::vector<Batch>& shaped) {
+    std::map<std::string, std::vector<std::int64_t>> rows;
+    std::erase_if(faults, [&](const Fault& fault) {
+      const bool allowed =
+          !fault.column.empty() && std::ranges::all_of(pass_.routes, [&](const Route& route) {
+            return route.projection.nullable_place(fault.column).has_value();
+          });
+      if (allowed) rows[fault.column].push_back(fault.row);
+      return allowed;
+    });
+    std::int64_t changed = 0;
+    for (const auto& [column, places] : rows) {
+      changed += std::ssize(std::set(places.begin(), places.end()));
+      for (std::size_t route = 0; route < shaped.size(); ++route) {
+        Array& values =
+            shaped[route]
+                .columns[pass_.routes[route].projection.nullable_place(column).value_or(0)];
+        values = with_nulls(values, places);
+      }
+    }
+    report(
+        Conveyor::Delivery{.run = [&ledger = pass_.ledger, changed](const Whereabouts& /*where*/) {
+          ledger.add_nulled(changed);
+        }});
+  }
+
   void flush(bool only_tracing) {
     for (const Stream& stream : streams_) {
       if (!only_tracing || pass_.routes[stream.route].plan.traits.traces_rows)
@@ -154,11 +193,13 @@ class Worker {
   void deliver(const Stream& stream, std::shared_ptr<Piece> piece) {
     if (!piece) return;
     const std::int64_t bytes = piece->memory_bytes;
+    piece->split_sequence = split_sequence_;
     report(Conveyor::Delivery{.lane = stream.lane,
                               .bytes = bytes,
                               .run = [&pass = pass_, route = stream.route,
                                       piece = std::move(piece)](const Whereabouts& where) {
                                 std::vector<BadRow> refused;
+                                piece->where = where;
                                 Receipt receipt = pass.routes[route].sink->stage(*piece, refused);
                                 pass.ledger.add_staged(route, std::move(receipt), refused, where);
                               }});
@@ -169,6 +210,8 @@ class Worker {
   std::size_t own_lane_;
   std::optional<std::int64_t> rows_left_;
   Conveyor::Task task_;
+  std::int64_t sequence_ = 0;
+  std::int64_t split_sequence_ = 0;
   std::vector<Stream> streams_;
 };
 

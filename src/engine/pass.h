@@ -25,6 +25,7 @@ struct Pass {
   std::int64_t split_bytes;
   std::optional<std::int64_t> limit;
   const Context& context;
+  bool nulls_invalid = false;
 };
 
 /// Reads a source that has been started, and stages its rows in sinks that have begun. Throws the

@@ -17,6 +17,7 @@ Sifted sift(Batch& batch, std::optional<std::int64_t> limit) {
       sifted.good.push_back(row);
       continue;
     }
+    sifted.bad_rows.push_back(row);
     sifted.bad.push_back(batch.bad_row(*fault));
     while (fault != batch.faults.end() && fault->row == row) ++fault;
   }

@@ -13,7 +13,8 @@ namespace wherry {
 struct Sifted {
   std::int64_t good_count = 0;
   std::vector<std::int32_t> good{};  ///< Left empty if all rows are good.
-  std::vector<BadRow> bad{};         ///< In order, each with its first fault.
+  std::vector<std::int32_t> bad_rows{};
+  std::vector<BadRow> bad{};  ///< In order, each with its first fault.
 };
 
 /// Parts the good rows from those with faults. Rows behind the `limit`th good one are in neither.

@@ -20,12 +20,6 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
-Mode mode_of(const Options& options) {
-  const std::string mode = options.text(option::kMode);
-  if (mode == "append") return Mode::append;
-  return mode == "replace" ? Mode::replace : Mode::create;
-}
-
 /// A table whose source and targets are open, and whose load has been checked.
 struct OpenTable {
   OpenTable(const TableJob& table, const std::optional<Located>& rejects, const Options& options,
@@ -38,8 +32,11 @@ struct OpenTable {
                                           Context& context) {
     std::vector<Target> targets;
     targets.reserve(table.to.size());
+    const bool filtered = std::ranges::any_of(
+        table.from, [](const Located& from) { return from.place.settings.contains("where"); });
+    const Load load = Load::from(options, filtered);
     for (const Located& to : table.to)
-      targets.push_back(open_target(to, mode_of(options), table.name, context));
+      targets.push_back(open_target(to, load, table.name, context));
     return targets;
   }
 
@@ -47,7 +44,7 @@ struct OpenTable {
                                                 Context& context) {
     if (!rejects) return {};
     return [place = *rejects, &context] {
-      return open_target(place, Mode::append, "rejects", context);
+      return open_target(place, {.mode = Mode::append}, "rejects", context);
     };
   }
 
@@ -61,7 +58,7 @@ void run_tables(const Job& job, const Registry& registry, const Control& control
   if (job.to.empty()) refuse("the job has no target");
   std::optional<Located> rejects;
   if (options.has(option::kRejects))
-    rejects = locate({options.text(option::kRejects)}, Side::out, registry);
+    rejects = locate({options.text(option::kRejects)}, Side::out, registry, options);
 
   // Every table is checked before the first one moves.
   std::vector<std::unique_ptr<OpenTable>> tables;

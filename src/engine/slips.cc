@@ -12,6 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 
 bool same_file(const std::string& a, const std::string& b) {
+  if (!Address{a}.scheme().empty() || !Address{b}.scheme().empty()) return a == b;
   return a != "-" && b != "-" &&
          fs::weakly_canonical(fs::absolute(a)) == fs::weakly_canonical(fs::absolute(b));
 }
@@ -42,7 +43,9 @@ void refuse_forgotten_target(const TableJob& table, const Address& target) {
 }
 
 void refuse_reading_own_output(const Address& source, const Address& output) {
-  if (!output.part.empty() || !fs::exists(output.location)) return;
+  if (!output.part.empty() || !source.scheme().empty() || !output.scheme().empty() ||
+      !fs::exists(output.location))
+    return;
   const bool folder = fs::is_directory(source.location);
   if (!folder && !is_pattern(source.location)) return;
   const auto files = folder ? files_under(source.location) : glob(source.location);

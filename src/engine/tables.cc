@@ -7,6 +7,7 @@
 #include "core/job_options.h"
 #include "core/names.h"
 #include "core/text.h"
+#include "engine/connections.h"
 #include "transform/constant_columns.h"
 #include "transform/union_source.h"
 
@@ -41,7 +42,13 @@ std::vector<std::string> chosen_tables(const Located& source, const Options& opt
   for (const std::string& item : split_list(address.part)) {
     const bool is_pattern = item.find_first_of("*?[") != std::string::npos;
     for (const std::string& name : is_pattern ? *all : std::vector{item}) {
-      if (matches_any(name, {item}) && !matches_any(name, options.list(option::kExclude)) &&
+      // A pattern may leave out the schema.
+      const std::string bare =
+          source.connector->table_name({{address.location, name}, source.place.settings});
+      const auto is_in = [&](const std::vector<std::string>& lists) {
+        return matches_any(name, lists) || matches_any(bare, lists);
+      };
+      if (is_in({item}) && !is_in(options.list(option::kExclude)) &&
           std::ranges::count(chosen, name) == 0) {
         chosen.push_back(name);
       }
@@ -62,21 +69,29 @@ std::string as_file_name(std::string_view name) {
   return safe;
 }
 
-bool fill_in(std::string& text, const std::string& name) {
+bool fill_in(std::string& text, std::string_view placeholder, const std::string& name) {
   bool any = false;
-  for (std::size_t at = 0; (at = text.find(kPlaceholder, at)) != std::string::npos;
+  for (std::size_t at = 0; (at = text.find(placeholder, at)) != std::string::npos;
        at += name.size()) {
-    text.replace(at, kPlaceholder.size(), name);
+    text.replace(at, placeholder.size(), name);
     any = true;
   }
   return any;
 }
 
-Located target_for(Located target, const std::string& table, std::span<const TableJob> all) {
+Located target_for(Located target, const TableJob& job, std::span<const TableJob> all) {
+  const std::string& table = job.name;
+  const std::string schema = job.from[0].connector->schema_name(job.from[0].place);
   Address& address = target.place.address;
   const std::string shown = address.shown();
-  bool own = fill_in(address.location, as_file_name(table));
-  own = fill_in(address.part, table) || own;
+  bool by_schema = fill_in(address.location, "{schema}", as_file_name(schema));
+  by_schema = fill_in(address.part, "{schema}", schema) || by_schema;
+  if (by_schema && schema.empty()) refuse("{} has {{schema}}, but the source names none", shown);
+  if (!by_schema && std::ranges::count(all, table, &TableJob::name) > 1)
+    refuse("two tables are called {}; put {{schema}} in the target, or take one at a time",
+           excerpt(table));
+  bool own = fill_in(address.location, kPlaceholder, as_file_name(table));
+  own = fill_in(address.part, kPlaceholder, table) || own;
   if (own && table.empty())
     refuse("{} has {}, but the source is no table with a name", shown, kPlaceholder);
   if (own || all.size() == 1) return target;
@@ -92,8 +107,10 @@ Located target_for(Located target, const std::string& table, std::span<const Tab
 
 }  // namespace
 
-Located locate(const Endpoint& endpoint, Side side, const Registry& registry) {
-  Place place{Address::parse(endpoint.at), endpoint.settings};
+Located locate(const Endpoint& endpoint, Side side, const Registry& registry,
+               const Options& options) {
+  auto [at, settings] = resolve_name(endpoint, options.text(option::kConnections));
+  Place place{Address::parse(at), std::move(settings)};
   while (auto table = place.settings.extract(std::string(option::kTable.name))) {
     if (!place.address.part.empty())
       refuse("{} names a table, and so does {}table", place.address.shown(), flag_prefix(side));
@@ -110,7 +127,7 @@ std::vector<TableJob> expand_tables(const Job& job, const Options& options,
   if (job.from.empty()) refuse("the job has no source");
   std::vector<TableJob> tables;
   for (const Endpoint& endpoint : job.from) {
-    Located source = locate(endpoint, Side::in, registry);
+    Located source = locate(endpoint, Side::in, registry, options);
     const auto parts = chosen_tables(source, options, context);
     if (parts.size() > 1 && job.from.size() > 1)
       refuse("{} is several tables, so it must be the only source", source.place.address.shown());
@@ -127,12 +144,13 @@ std::vector<TableJob> expand_tables(const Job& job, const Options& options,
   }
   for (TableJob& table : tables) {
     for (const Endpoint& endpoint : job.to)
-      table.to.push_back(target_for(locate(endpoint, Side::out, registry), table.name, tables));
+      table.to.push_back(target_for(locate(endpoint, Side::out, registry, options), table, tables));
   }
   return tables;
 }
 
-Target open_target(Located target, Mode mode, const std::string& fallback_name, Context& context) {
+Target open_target(Located target, const Load& load, const std::string& fallback_name,
+                   Context& context) {
   Address& address = target.place.address;
   if (address.part.empty() && target.connector->naming(target.place) == Naming::required) {
     if (fallback_name.empty())
@@ -140,7 +158,7 @@ Target open_target(Located target, Mode mode, const std::string& fallback_name, 
     address.part = fallback_name;
   }
   return {address.is_standard_stream() ? "standard output" : address.shown(),
-          target.connector->sink(target.place, mode, context)};
+          target.connector->sink(target.place, load, context)};
 }
 
 NamedSource open_source(const TableJob& table, const Options& options, Context& context) {

@@ -23,14 +23,16 @@ struct TableJob {
   std::vector<Located> to{};
 };
 
-Located locate(const Endpoint& endpoint, Side side, const Registry& registry);
+Located locate(const Endpoint& endpoint, Side side, const Registry& registry,
+               const Options& options);
 
 /// Expands `#*` and `#a,b`, and fills in `{table}`.
 std::vector<TableJob> expand_tables(const Job& job, const Options& options,
                                     const Registry& registry, Context& context);
 
 /// For a database with no table named, the table is called `fallback_name`.
-Target open_target(Located target, Mode mode, const std::string& fallback_name, Context& context);
+Target open_target(Located target, const Load& load, const std::string& fallback_name,
+                   Context& context);
 
 NamedSource open_source(const TableJob& table, const Options& options, Context& context);
 

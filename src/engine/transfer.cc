@@ -4,6 +4,7 @@
 
 #include "core/demands.h"
 #include "core/job_options.h"
+#include "core/load.h"
 #include "core/text.h"
 
 namespace wherry {
@@ -50,7 +51,7 @@ void Transfer::plan() {
 void Transfer::plan_routes() {
   source_columns_ = source_.schema();
   idle_ = source_.traits().no_rows_yet && source_columns_.empty() &&
-          options_.text(option::kMode) == "append" && options_.number(option::kMinRows) == 0;
+          Load::from(options_, false).only_adds() && options_.number(option::kMinRows) == 0;
   if (idle_) return;
   if (source_columns_.empty())
     fail(
@@ -72,6 +73,7 @@ void Transfer::plan_routes() {
   }
   read_plan_.split_bytes =
       resources_.split_bytes(source.total_bytes, any_sink(&SinkTraits::large_pieces));
+  read_plan_.threads = resources_.threads;
   if (resources_.threads > 1) read_plan_.largest_split_bytes = resources_.largest_split_bytes();
   // A writer of text prints each distinct value only once.
   read_plan_.likes_dictionaries = !any_sink(&SinkTraits::keeps_text, false);
@@ -132,7 +134,10 @@ void Transfer::stage() {
   for (const Target& target : targets_) target.sink->begin();
   const auto limit =
       options_.has(option::kLimit) ? std::optional(options_.number(option::kLimit)) : std::nullopt;
-  run_pass({source_, routes_, *ledger_, resources_, read_plan_.split_bytes, limit, context_});
+  run_pass({source_, routes_, *ledger_, resources_, read_plan_.split_bytes, limit, context_,
+            options_.text(option::kOnInvalid) == "null"});
+  for (std::size_t i = 0; i < targets_.size(); ++i)
+    ledger_->add_settled(i, targets_[i].sink->settle());
 }
 
 void Transfer::stage_until_types_hold() {
@@ -241,7 +246,10 @@ std::vector<TableReport> Transfer::reports() const {
     TableReport& report = reports.emplace_back(name_, targets_[i].name);
     report.detected = source.detected;
     report.notes = notes;
-    if (ledger_) report.counts = ledger_->counts(i);
+    if (ledger_) {
+      report.counts = ledger_->counts(i);
+      std::ranges::move(ledger_->notes(i), std::back_inserter(report.notes));
+    }
     if (idle_) report.status = Status::committed;
     if (i >= routes_.size()) continue;
     const SinkPlan& plan = routes_[i].plan;

@@ -1,41 +1,45 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/contract.h"
+#include "sql/connection.h"
 #include "sql/dialect.h"
 
 namespace wherry::sql {
 
-struct TableColumn {
-  std::string name;
-  std::string declared_type;
-  bool not_null = false;
-  bool has_default = false;  ///< The database fills it if a load leaves it out.
-  bool generated = false;    ///< The database always fills it.
-  int key = 0;
-
-  bool operator==(const TableColumn&) const = default;
-};
-
-struct Table {
-  std::string name;
-  std::vector<TableColumn> columns;
-  bool is_view = false;
-
-  bool operator==(const Table&) const = default;
-};
-
 /// Gets rows into one table, in the database's fastest way.
 class Loader {
  public:
+  /// Takes a row that the database has refused, and returns whether to go on with the others.
+  using Refuse = std::function<bool(const Batch& batch, const Fault& fault)>;
+
   virtual ~Loader() = default;
   /// As in `Sink`.
   virtual std::unique_ptr<Writer> writer() = 0;
-  virtual Receipt load(Piece& piece, std::vector<BadRow>& refused) = 0;
+  virtual Receipt load(Piece& piece, const Refuse& refuse) = 0;
+};
+
+struct Loading {
+  Table table;
+  Schema columns;        ///< As they arrive, under the table's names.
+  bool created = false;  ///< This run chose the table's types.
+  /// Many threads load at once, and outside the session's transaction. Only for a work table.
+  bool parallel = false;
+};
+
+/// What the load modes have to know about a kind of database.
+struct Abilities {
+  /// A table that is created in a transaction goes if that is undone.
+  bool undoes_ddl = true;
+  /// Work tables can be loaded over several connections. Otherwise they are temporary.
+  bool shares_work_tables = false;
+  /// A key is better added after the rows.
+  bool adds_key_last = false;
 };
 
 /// One target's hold on a database: all that the load modes need to know of it.
@@ -44,28 +48,43 @@ class Session {
   virtual ~Session() = default;
 
   [[nodiscard]] virtual const Dialect& dialect() const = 0;
+  [[nodiscard]] virtual Abilities abilities(const std::string& table) = 0;
   /// `new_columns` are those of a table that is yet to be created, and otherwise none.
   [[nodiscard]] virtual SinkTraits traits(const Schema& new_columns) const = 0;
   /// Fails if a table with these columns cannot be created.
-  virtual void check_new_table(const Schema& columns) const = 0;
-  /// The type that values must have for an existing column; nothing if they may stay as they are.
+  virtual void check_new_table(const std::string& table, const Schema& columns) const = 0;
+  /// The type that values must have for a column; nothing if they may stay as they are. `is_new`
+  /// says that the column is made for them.
   [[nodiscard]] virtual std::optional<ValueType> demand(const Column& offered,
-                                                        const TableColumn& existing) const = 0;
+                                                        const TableColumn& column, bool is_new) = 0;
 
+  /// The same connection from `hold` to `release`.
+  virtual Connection& connection() = 0;
+  /// Fails for a table that could not be loaded all or nothing.
   virtual std::optional<Table> describe(const std::string& table) = 0;
   /// The tables whose rows are meant to go, or to change, when rows of this one are deleted.
-  virtual std::vector<std::string> cascades_to(const std::string& table) = 0;
-  virtual bool has_rows(const std::string& table) = 0;
+  virtual std::vector<std::string> cascades_to(const Table& table) = 0;
+  /// The name for a table of ours that belongs to this one: the same in every run.
+  virtual std::string work_table(const std::string& table, std::string_view purpose,
+                                 bool temporary) = 0;
 
-  /// Starts a transaction that keeps other writers out.
+  /// Keeps other runs from this table, until `release`.
+  virtual void hold(const std::string& table) = 0;
   virtual void begin() = 0;
-  virtual void execute(const std::string& statement) = 0;
-  /// `created` says that this transaction made the table.
-  virtual std::unique_ptr<Loader> loader(const Table& table, const Schema& columns,
-                                         bool created) = 0;
+  virtual std::unique_ptr<Loader> loader(const Loading& loading) = 0;
+  /// Lets the database learn about a work table that is about to be joined by these columns. If it
+  /// is `searched`, each row of the other table is looked up in it.
+  virtual void analyze(const Table& table, std::span<const std::string> columns, bool searched) = 0;
+  /// Brings what numbers a table's rows up to the values that were loaded into these columns.
+  virtual void advance_sequences(const Table& /*table*/, std::span<const std::string> /*columns*/) {
+  }
   /// Returns by how many bytes the database grew, if it can tell.
   virtual std::int64_t commit() = 0;
-  virtual void rollback() noexcept = 0;
+  /// Undoes what is not committed, drops these work tables as far as it can, and lets go.
+  virtual void release(std::span<const std::string> work_tables) noexcept = 0;
 };
+
+/// `_wherry_stage_1a2b3c4d5e6f7a8b`: short enough for any database, whatever the table is called.
+std::string work_name(std::string_view table, std::string_view purpose);
 
 }  // namespace wherry::sql

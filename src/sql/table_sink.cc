@@ -1,130 +1,341 @@
 #include "sql/table_sink.h"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 
-#include "core/demands.h"
+#include "core/batch_writer.h"
 #include "core/text.h"
+#include "sql/merge.h"
+#include "sql/staging.h"
 
 namespace wherry::sql {
 namespace {
 
+using enum Mode;
+
+/// Rows take one of three ways: straight into the table, in one transaction; into a hidden table
+/// that is then given the name; or into staging, from where one transaction merges them.
 class TableSink final : public Sink {
  public:
-  TableSink(std::unique_ptr<Session> session, const Address& address, Mode mode)
-      : session_(std::move(session)), table_(address.part), name_(address.shown()), mode_(mode) {}
+  TableSink(std::unique_ptr<Session> session, const Address& address, Load load, const Zone& zone)
+      : session_(std::move(session)),
+        dialect_(session_->dialect()),
+        table_(address.part),
+        name_(address.shown()),
+        load_(std::move(load)),
+        zone_(zone) {}
 
   ~TableSink() override { TableSink::abort(); }
 
   SinkPlan plan(const Offer& offer) override {
-    const Dialect& dialect = session_->dialect();
-    existing_ = session_->describe(table_);
-    SinkPlan plan{.traits = session_->traits(existing_ ? Schema() : offer.columns)};
-    plan.columns = existing_ ? match(offer, *existing_) : accept_all(offer);
-    columns_.clear();
-    for (std::size_t i = 0; i < offer.columns.size(); ++i) {
-      columns_.push_back(as_demanded(offer.columns[i], plan.columns[i], plan.traits));
-      if (!existing_) plan.columns[i].target_type = dialect.column_type(columns_.back());
-    }
-
-    statements_.clear();
-    if (!existing_) {
-      session_->check_new_table(columns_);
-      statements_.push_back(dialect.create_table(table_, columns_));
-    } else if (mode_ == Mode::replace) {
-      if (const auto children = session_->cascades_to(table_); !children.empty()) {
-        fail("deletes cascade from {} to {}, so its rows cannot be replaced", name_,
-             excerpt(children[0]));
-      }
-      // Deleting, not dropping, keeps the table's indexes, constraints, triggers and views.
-      plan.traits.erases_rows = session_->has_rows(table_);
-      statements_.push_back(dialect.delete_all(table_));
-    }
+    plan_ = std::make_unique<LoadPlan>(*session_, table_, load_, offer, name_);
+    choose_way();
     check_create_mode();
-    plan.actions = statements_;
-    plan.actions.push_back(fmt::format("INSERT INTO {} ({}) VALUES ...", dialect.quote(table_),
-                                       dialect.column_list(columns_)));
+    SinkPlan plan{.traits = plan_->traits, .columns = plan_->demands, .actions = actions()};
+    plan.traits.ordering = parallel_ ? Ordering::parallel : Ordering::ordered;
+    plan.traits.spares_rejected = load_.keeps_rejects && !plan_->key.empty() &&
+                                  (load_.mode == sync || load_.mode == delete_insert);
+    if (!plan_->existing) return plan;
+    if (load_.mode == replace || load_.mode == replace_where || load_.mode == delete_insert)
+      refuse_cascades();
+    plan.traits.erases_rows =
+        (load_.mode == replace || load_.mode == replace_where || load_.mode == sync) &&
+        has_rows(load_.scope);
     return plan;
   }
 
   void begin() override {
-    session_->begin();
-    if (session_->describe(table_) != existing_)
+    session_->hold(plan_->table.name);
+    held_ = true;
+    if (session_->describe(table_) != plan_->existing)
       fail("{} was changed by something else during this run", name_);
     check_create_mode();
-    for (const std::string& statement : statements_) session_->execute(statement);
-    loader_ = session_->loader(session_->describe(table_).value_or(Table()), columns_, !existing_);
+    run_all(preparations());
+    if (!hidden_ && !(staging_ && parallel_)) begin_transaction();
+    const Table table = staging_ ? staging_->table : loaded_table();
+    loader_ = session_->loader(
+        {table, staging_ ? staging_->columns : plan_->columns, !plan_->existing, parallel_});
+    spares_ = !plan_->key.empty() && (load_.mode == sync || load_.mode == delete_insert);
   }
 
-  std::unique_ptr<Writer> writer() override { return loader_->writer(); }
+  std::unique_ptr<Writer> writer() override {
+    return staging_ ? make_staging_writer(loader_->writer(), *plan_, zone_) : loader_->writer();
+  }
+
   Receipt stage(Piece& piece, std::vector<BadRow>& refused) override {
-    return loader_->load(piece, refused);
+    if (const auto* rejected = dynamic_cast<const BatchPiece*>(&piece)) {
+      spare(rejected->batch);
+      return {};
+    }
+    Receipt receipt = loader_->load(piece, [&](const Batch& batch, const Fault& fault) {
+      refused.push_back(batch.bad_row(fault));
+      if (spares_) spare(as_spared(batch.take({static_cast<std::int32_t>(fault.row)}), *plan_));
+      return load_.keeps_rejects;
+    });
+    const std::scoped_lock lock(mutex_);
+    staged_rows_ += receipt.rows;
+    if (staging_) places_.emplace(piece.split_sequence, piece.where);
+    return receipt;
+  }
+
+  Settlement settle() override {
+    if (!staging_) return {};
+    const Table& staged = staging_->table;
+    load_spared();
+    loader_.reset();
+    auto joined = plan_->names(plan_->key);
+    if (load_.mode != sync) joined.insert(joined.end(), {kSequence, kAction});
+    session_->analyze(staged, joined, load_.mode == sync);
+    if (!in_transaction_) begin_transaction();
+    MergeOutcome outcome = merge(*session_, statements(), *plan_, load_, staged_rows_);
+    Settlement settlement{.skipped = outcome.skipped};
+    for (auto& [sequence, row] : outcome.refused)
+      settlement.refused.emplace_back(std::prev(places_.upper_bound(sequence))->second,
+                                      std::move(row));
+    return settlement;
+  }
+
+  void prepare() override {
+    loader_.reset();
+    if (!in_transaction_) begin_transaction();
+    if (hidden_ && !abilities_.undoes_ddl) return;
+    run_all(unveiling());
+    if (plan_->existing) session_->advance_sequences(plan_->table, plan_->names(plan_->stored));
+    run_all(load_.after_sql);
   }
 
   std::int64_t commit(std::span<const Receipt> /*receipts*/) override {
-    loader_.reset();
-    return session_->commit();
+    const std::int64_t growth = session_->commit();
+    if (hidden_ && !abilities_.undoes_ddl) unveil_last();
+    abort();
+    return growth;
   }
 
   void abort() noexcept override {
     loader_.reset();
-    session_->rollback();
+    if (std::exchange(held_, false)) session_->release(work_tables_);
+    in_transaction_ = false;
+    staged_rows_ = 0;
+    places_.clear();
+    spared_.clear();
   }
 
  private:
-  void check_create_mode() {
-    if (mode_ == Mode::create && existing_ && session_->has_rows(table_)) fail_not_empty(name_);
+  void choose_way() {
+    abilities_ = session_->abilities(plan_->table.name);
+    const bool stages = load_.merges() || load_.distinct;
+    const bool shared = abilities_.shares_work_tables;
+    // Of two rows with one key the later has to be the reject, and so they go in in their order.
+    const bool in_order = !key_of(plan_->table).empty() && load_.keeps_rejects;
+    parallel_ = shared && (stages || (!plan_->existing && !in_order));
+    hidden_.reset();
+    staging_.reset();
+    positions_.reset();
+    const auto name_for = [&](std::string_view purpose, bool temporary) {
+      return session_->work_table(plan_->table.name, purpose, temporary);
+    };
+    work_tables_ = {name_for("stage", !shared)};
+    if (shared) work_tables_.push_back(name_for("new", false));
+    if (!plan_->existing && (!abilities_.undoes_ddl || (parallel_ && !stages)))
+      hidden_ = work_tables_.back();
+    if (stages)
+      staging_ =
+          staging_for(*plan_, dialect_, work_tables_[0], /*numbered=*/!abilities_.adds_key_last);
+    if (plan_->changes && !plan_->changes->order.empty())
+      positions_ = positions_table(*plan_, name_for("cdc", false));
   }
 
-  [[nodiscard]] std::vector<Demand> match(const Offer& offer, const Table& table) const {
-    if (table.is_view) fail("{} is a view; load the table behind it", name_);
-    std::vector<TableColumn> targets = table.columns;
-    if (offer.by_position)
-      std::erase_if(targets, [](const TableColumn& column) { return column.generated; });
-    Schema names;
-    for (const TableColumn& column : targets) names.emplace_back(column.name);
-    const auto places = match_existing(offer, names, name_);
+  [[nodiscard]] bool key_comes_last() const { return hidden_ && abilities_.adds_key_last; }
 
-    std::vector<Demand> demands;
-    for (const std::size_t place : places) {
-      const Column& offered = offer.columns[demands.size()];
-      const TableColumn& column = targets[place];
-      if (column.generated) {
-        fail("{} computes column {} itself; leave it out with --drop", name_, excerpt(column.name));
-      }
-      demands.push_back({.name = column.name,
-                         .type = session_->demand(offered, column),
-                         .nullable = !column.not_null && column.key == 0,
-                         .key = column.key > 0,
-                         .target_type = column.declared_type});
+  [[nodiscard]] Table loaded_table() const {
+    Table table = plan_->table;
+    table.name = hidden_.value_or(table.name);
+    for (TableColumn& column : table.columns) {
+      if (column.key > 0 && !plan_->existing)
+        table.row_identity.push_back(dialect_.quote(column.name));
+      if (key_comes_last()) column.key = 0;
     }
-    for (std::size_t i = 0; i < targets.size(); ++i) {
-      const TableColumn& column = targets[i];
-      const bool needed =
-          (column.not_null || column.key > 0) && !column.has_default && !column.generated;
-      if (needed && std::ranges::count(places, i) == 0) {
-        fail("{} needs a value in column {}, which the source lacks; --rename can supply it", name_,
-             excerpt(column.name));
-      }
+    return table;
+  }
+
+  [[nodiscard]] MergeStatements statements() const {
+    std::optional<Table> positions = positions_;
+    if (positions) {
+      for (const std::string& name : key_of(*positions))
+        positions->row_identity.push_back(dialect_.quote(name));
     }
-    return demands;
+    return {dialect_, *plan_, load_, loaded_table(), staging_.value_or(Loading()).table, positions};
+  }
+
+  /// Positions are of one table's rows, so a new table starts without any.
+  [[nodiscard]] std::vector<std::string> creating_positions() const {
+    if (!positions_) return {};
+    std::string create = dialect_.create_table(*positions_, "");
+    create.insert(std::string_view("CREATE TABLE ").size(), "IF NOT EXISTS ");
+    if (plan_->existing) return {create};
+    return {"DROP TABLE IF EXISTS " + dialect_.quote_table(positions_->name), create};
+  }
+
+  /// Before the transaction, since other connections have to see it, or since it would commit.
+  [[nodiscard]] std::vector<std::string> preparations() const {
+    std::vector<std::string> statements;
+    statements.reserve(work_tables_.size());
+    for (const std::string& leftover : work_tables_)
+      statements.push_back("DROP TABLE IF EXISTS " + dialect_.quote_table(leftover));
+    if (hidden_) statements.push_back(dialect_.create_table(loaded_table(), ""));
+    if (staging_)
+      statements.push_back(
+          dialect_.create_table(staging_->table, parallel_ ? dialect_.unlogged() : "TEMPORARY "));
+    if (!abilities_.undoes_ddl)
+      std::ranges::move(creating_positions(), std::back_inserter(statements));
+    return statements;
+  }
+
+  [[nodiscard]] std::vector<std::string> opening() const {
+    std::vector<std::string> statements = load_.before_sql;
+    if (!plan_->existing && !hidden_) statements.push_back(dialect_.create_table(plan_->table, ""));
+    if (abilities_.undoes_ddl)
+      std::ranges::move(creating_positions(), std::back_inserter(statements));
+    if (const auto clearing = clearing_by_scope(dialect_, load_, table_name());
+        clearing && plan_->existing && !staging_)
+      statements.push_back(*clearing);
+    return statements;
+  }
+
+  [[nodiscard]] std::vector<std::string> unveiling() const {
+    if (!hidden_) return {};
+    std::vector<std::string> statements{dialect_.rename_table(*hidden_, table_name())};
+    if (const auto key = key_of(plan_->table); key_comes_last() && !key.empty())
+      statements.push_back(fmt::format("ALTER TABLE {} ADD PRIMARY KEY ({})",
+                                       dialect_.quote_table(table_name()),
+                                       dialect_.column_list(key)));
+    return statements;
+  }
+
+  /// Where renaming cannot be undone, it is the commit.
+  void unveil_last() {
+    try {
+      run_all(unveiling());
+    } catch (const Error& error) {
+      abort();
+      if (!session_->describe(table_)) throw;
+    }
+    try {
+      run_all(load_.after_sql);
+    } catch (const Error& error) {
+      throw Error(Error::Kind::partial,
+                  fmt::format("{} is loaded, but --after-sql failed: {}", name_, error.what()));
+    }
+  }
+
+  [[nodiscard]] std::vector<std::string> actions() const {
+    std::vector<std::string> all;
+    const auto add = [&](std::vector<std::string> some) {
+      std::ranges::move(some, std::back_inserter(all));
+    };
+    add(preparations());
+    std::erase_if(all, [](const std::string& statement) { return statement.starts_with("DROP "); });
+    add(opening());
+    const Table table = staging_ ? staging_->table : loaded_table();
+    all.push_back(
+        dialect_.insert_into(table.name, names_of(staging_ ? staging_->columns : plan_->columns)) +
+        " VALUES ...");
+    if (staging_) {
+      const MergeStatements merging = statements();
+      add(merging.pruning());
+      if (const auto clearing = merging.clearing()) all.push_back(*clearing);
+      for (const auto& step : merging.applying("")) all.push_back(step.sql);
+    }
+    add(unveiling());
+    add(load_.after_sql);
+    return all;
+  }
+
+  void begin_transaction() {
+    session_->begin();
+    in_transaction_ = true;
+    run_all(opening());
+  }
+
+  void run_all(std::span<const std::string> statements) {
+    for (const std::string& statement : statements) session_->connection().run(statement);
+  }
+
+  void spare(const Batch& keys) {
+    const bool unknown = std::ranges::any_of(
+        plan_->key, [&](std::size_t place) { return keys.columns[place]->GetNullCount() > 0; });
+    if (unknown && load_.mode == sync && load_.keeps_rejects) keyless_reject_ = true;
+    const std::scoped_lock lock(mutex_);
+    spared_.push_back(keys);
+  }
+
+  void load_spared() {
+    if (keyless_reject_.exchange(false))
+      fail("a rejected row has no readable key, so sync cannot tell which row of {} to keep",
+           name_);
+    const auto writer = loader_->writer();
+    // A key that the table cannot hold has no row to keep.
+    const auto load = [&](const std::unique_ptr<Piece>& piece) {
+      if (piece)
+        loader_->load(*piece, [](const Batch& /*batch*/, const Fault& /*fault*/) { return true; });
+    };
+    for (const Batch& keys : spared_) load(writer->write(keys));
+    load(writer->flush());
+  }
+
+  [[nodiscard]] const std::string& table_name() const { return plan_->table.name; }
+
+  bool has_rows(const std::string& where) {
+    return session_->connection()
+               .run(dialect_.select(dialect_.quote_table(table_name()), {}, where) + " LIMIT 1")
+               .size() > 0;
+  }
+
+  void check_create_mode() {
+    if (load_.mode == create && plan_->existing && has_rows("")) fail_not_empty(name_);
+  }
+
+  void refuse_cascades() {
+    const auto children = session_->cascades_to(plan_->table);
+    if (children.empty()) return;
+    fail(
+        "deletes cascade from {} to {}, so its rows cannot be replaced; --mode upsert and sync "
+        "change them in place",
+        name_, excerpt(children[0]));
   }
 
   std::unique_ptr<Session> session_;
+  const Dialect& dialect_;
   std::string table_;
   std::string name_;
-  Mode mode_;
+  Load load_;
+  const Zone& zone_;
 
-  std::optional<Table> existing_;
-  Schema columns_;
-  std::vector<std::string> statements_;
+  std::unique_ptr<LoadPlan> plan_;
+  Abilities abilities_;
+  bool parallel_ = false;
+  std::optional<std::string> hidden_;
+  std::optional<Loading> staging_;
+  std::optional<Table> positions_;
+  std::vector<std::string> work_tables_;
+
+  bool held_ = false;
+  bool in_transaction_ = false;
+  bool spares_ = false;
   std::unique_ptr<Loader> loader_;
+  std::mutex mutex_;
+  std::int64_t staged_rows_ = 0;
+  std::map<std::int64_t, Whereabouts> places_;  // Of each split, by its first sequence number.
+  std::vector<Batch> spared_;
+  std::atomic<bool> keyless_reject_ = false;
 };
 
 }  // namespace
 
 std::unique_ptr<Sink> make_table_sink(std::unique_ptr<Session> session, const Address& table,
-                                      Mode mode) {
-  return std::make_unique<TableSink>(std::move(session), table, mode);
+                                      Load load, const Zone& zone) {
+  return std::make_unique<TableSink>(std::move(session), table, std::move(load), zone);
 }
 
 }  // namespace wherry::sql

@@ -18,6 +18,7 @@ Projection::Projection(const Schema& source, const std::vector<MappedColumn>& ma
     const auto& [offered, column, path, retyped] = mapped[i];
     const Demand& demand = sink.columns[i];
     Step step{.name = offered.name,
+              .other_names = {source[column].name, demand.name},
               .request = 0,
               .path = path,
               .nullable = demand.nullable && offered.nullable};
@@ -36,6 +37,13 @@ Projection::Projection(const Schema& source, const std::vector<MappedColumn>& ma
 
     // Untyped text is parsed straight into the first type that is called for.
     ColumnRequest request{.column = column};
+    if (const std::string& system = source[column].system; !system.empty()) {
+      const bool converted = !step.types.empty() && step.types.front().type != source[column].type;
+      // A conversion goes through text anyway, and refuses what its own type lacks.
+      request.takes_outliers = converted ? can_parse(*plain_type(step.types.front().type.arrow))
+                                         : step.types.size() <= 1 && (sink.traits.takes_outliers ||
+                                                                      sink.traits.system == system);
+    }
     if (offered.loosely_typed && wanted == stored_values()) {
       request.type = wanted;
     } else if (source[column].untyped() && path.empty() && !step.types.empty()) {
@@ -72,6 +80,14 @@ void Projection::bind(const Schema& delivered, const Zone& zone) {
       type = next.type;
     }
   }
+}
+
+std::optional<std::size_t> Projection::nullable_place(const std::string& name) const {
+  const auto step = std::ranges::find_if(steps_, [&](const Step& each) {
+    return each.name == name || std::ranges::count(each.other_names, name) > 0;
+  });
+  return step != steps_.end() && step->nullable ? std::optional(step - steps_.begin())
+                                                : std::nullopt;
 }
 
 std::vector<Array> Projection::apply(const Batch& batch, Faults& faults) const {

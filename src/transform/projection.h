@@ -21,9 +21,13 @@ class Projection {
   /// Thread-safe. Rows that cannot be converted get faults.
   [[nodiscard]] std::vector<Array> apply(const Batch& batch, Faults& faults) const;
 
+  /// The column that a fault names, if it may hold NULL.
+  [[nodiscard]] std::optional<std::size_t> nullable_place(const std::string& name) const;
+
  private:
   struct Step {
     std::string name;
+    std::array<std::string, 2> other_names;  // In the source and in the target.
     std::size_t request;
     std::vector<int> path;
     bool nullable;

@@ -141,8 +141,10 @@ Verdict parse_moment(std::string_view text, const Grammar& grammar, Bytes& out) 
 /// `PT1.5S`, as the printer writes it.
 Verdict parse_duration(std::string_view text, const Grammar& grammar, Bytes& out) {
   TextCursor in(text);
+  // An interval with no months and no days is a duration too, and has its sign inside.
+  const bool is_interval = in.skip("P0M0DT");
   const std::int64_t sign = in.skip('-') ? -1 : 1;
-  const auto seconds = in.skip("PT") ? in.number(1, 18) : std::nullopt;
+  const auto seconds = is_interval || in.skip("PT") ? in.number(1, 18) : std::nullopt;
   const auto nanos = in.skip('.') ? in.fraction() : 0;
   if (!seconds || !nanos || !in.skip('S') || !in.done()) return Verdict::malformed;
   const auto unit = static_cast<const arrow::DurationType&>(*grammar.type.arrow).unit();

@@ -5,6 +5,8 @@ import pytest
 
 pytest.register_assert_rewrite("support", "connectors")
 
+from servers import Mysql, Postgres, Sqlite  # noqa: E402
+
 CORPUS = os.environ.get("WHERRY_CORPUS")
 
 
@@ -19,3 +21,40 @@ def corpus(pytestconfig):
     if not CORPUS:
         pytest.skip("WHERRY_CORPUS does not name the folder of public test files")
     return Path(pytestconfig.invocation_params.dir, CORPUS)
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    with Postgres.started() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def mysql_server():
+    with Mysql.started() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres(postgres_server):
+    return postgres_server.fresh()
+
+
+@pytest.fixture
+def mysql(mysql_server):
+    return mysql_server.fresh()
+
+
+@pytest.fixture
+def sqlite():
+    return Sqlite()
+
+
+@pytest.fixture(params=["postgres", "mysql"])
+def server(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["sqlite", "postgres", "mysql"])
+def database(request):
+    return request.getfixturevalue(request.param)

@@ -144,8 +144,9 @@ def test_memory_does_not_grow_with_the_rows(tmp_path):
         assert count[0].to_pylist() == [rows * times]
         shutil.rmtree(tmp_path / "big")
     for (source, target), (small, large) in peaks.items():
-        # SQLite's page cache has a fixed size, which the small input does not fill.
-        slack_mib = 40 if target == "db#t" else 16
+        # SQLite's page cache and its blocks of rows have fixed sizes, which the small input does
+        # not fill.
+        slack_mib = 40 if "db#t" in (source, target) else 16
         assert large - small < slack_mib * 1024, f"{source} to {target}"
 
 

@@ -108,7 +108,9 @@ class FileConnector final : public Connector {
     parallel_for(std::max(next, earlier), end, context.threads(), open);
   }
 
-  std::unique_ptr<Sink> sink(const Place& place, Mode mode, Context& context) const override {
+  std::unique_ptr<Sink> sink(const Place& place, const Load& load,
+                             Context& context) const override {
+    load.require_plain(place.address.shown());
     auto store = store_for(place.address, context);
     std::string_view path = place.address.location;
     const bool set = asks_for_set(place.settings);
@@ -122,7 +124,7 @@ class FileConnector final : public Connector {
           ".sqlite3",
           printable(path), excerpt('#' + place.address.part));
     }
-    FileTarget target{std::move(store), place, std::move(kind), mode, context, formats_};
+    FileTarget target{std::move(store), place, std::move(kind), load.mode, context, formats_};
     return set ? make_set_sink(std::move(target)) : make_file_sink(std::move(target));
   }
 

@@ -44,6 +44,7 @@ class SetSink final : public Sink {
     look_at_folder();
     SinkPlan plan{.traits = to_.kind.format->traits, .columns = plan_columns(offer)};
     plan.traits.large_pieces |= !keys_.empty();
+    plan.traits.takes_outliers &= keys_.empty();
     plan.traits.erases_rows = to_.mode == Mode::replace && keys_.empty() && !old_parts_.empty();
     rules_.plan = plan_.get();
     rules_.encoder =

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "connectors/sqlite/types.h"
 #include "core/text.h"
 
 namespace wherry::sqlite {
@@ -11,6 +12,16 @@ namespace fs = std::filesystem;
 
 constexpr std::chrono::milliseconds kPause(10);
 constexpr std::chrono::seconds kLongestWait(10);
+
+sql::Result::Row row_of(sqlite3_stmt* statement) {
+  sql::Result::Row row(sqlite3_column_count(statement));
+  for (int i = 0; i < std::ssize(row); ++i) {
+    if (sqlite3_column_type(statement, i) == SQLITE_NULL) continue;
+    const auto* const text = static_cast<const char*>(sqlite3_column_blob(statement, i));
+    row[i].emplace(text != nullptr ? text : "", sqlite3_column_bytes(statement, i));
+  }
+  return row;
+}
 
 }  // namespace
 
@@ -82,6 +93,30 @@ bool Database::step(sqlite3_stmt* statement) const {
 
 void Database::execute(const std::string& sql) { query(sql); }
 
+sql::Result Database::run(const std::string& statement) {
+  require_file();
+  sql::Result result;
+  for (const char* rest = statement.c_str(); *rest != '\0';) {
+    sqlite3_stmt* next = nullptr;
+    if (sqlite3_prepare_v2(handle_, rest, -1, &next, &rest) != SQLITE_OK) fail_with_last_error();
+    const Statement owned(next);
+    if (next == nullptr) continue;
+    result = {};
+    for (int i = 0; i < sqlite3_column_count(next); ++i)
+      result.columns.emplace_back(sqlite3_column_name(next, i));
+    const std::int64_t before = sqlite3_total_changes64(handle_);
+    int code = sqlite3_step(next);
+    for (; code == SQLITE_ROW; code = sqlite3_step(next)) result.rows.push_back(row_of(next));
+    const bool about_a_row =
+        code == SQLITE_CONSTRAINT || code == SQLITE_MISMATCH || code == SQLITE_TOOBIG;
+    if (about_a_row && sqlite3_get_autocommit(handle_) == 0)
+      throw sql::Refusal(name_, printable(sqlite3_errmsg(handle_)));
+    if (code != SQLITE_DONE) fail_with_last_error();
+    result.affected = sqlite3_total_changes64(handle_) == before ? 0 : sqlite3_changes64(handle_);
+  }
+  return result;
+}
+
 std::vector<std::vector<std::string>> Database::query(const std::string& sql,
                                                       const std::vector<std::string>& parameters) {
   const Statement statement = prepare(sql);
@@ -105,6 +140,7 @@ std::vector<std::pair<std::string, std::string>> Database::names_and_kinds() {
   std::vector<std::pair<std::string, std::string>> found;
   for (const auto& row : query(R"(SELECT name, type FROM pragma_table_list
                                   WHERE schema = 'main' AND type <> 'shadow' AND substr(name, 1, 7) <> 'sqlite_'
+                                    AND substr(name, 1, 8) <> '_wherry_'
                                   ORDER BY name)")) {
     found.emplace_back(row[0], row[1]);
   }
@@ -133,6 +169,11 @@ std::optional<sql::Table> Database::describe(const std::string& table) {
     // In a strict table it means no affinity, and in any other a numeric one.
     if (found[0][3] == "1" && equal_ignoring_case(column.declared_type, "any"))
       column.declared_type.clear();
+  }
+  described.row_identity = {"_rowid_"};
+  if (found[0][2] == "1") {
+    described.row_identity = sql::key_of(described);
+    for (std::string& name : described.row_identity) name = Dialect().quote(name);
   }
   return described;
 }

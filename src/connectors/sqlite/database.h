@@ -22,7 +22,7 @@ using Statement = std::unique_ptr<sqlite3_stmt, Finalize>;
 
 /// The one connection that a run has to a database file. With two, a source's read lock and a
 /// target's write lock would wait for each other. Threads take turns through `lock`.
-class Database {
+class Database final : public sql::Connection {
  public:
   /// Does not create the file: only `begin` does.
   static std::shared_ptr<Database> at(const std::string& path, Context& context);
@@ -30,7 +30,7 @@ class Database {
   Database(std::filesystem::path path, std::string name, const Context& context);
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
-  ~Database();
+  ~Database() override;
 
   [[nodiscard]] std::unique_lock<std::mutex> lock() { return std::unique_lock(mutex_); }
   [[nodiscard]] sqlite3* handle() const { return handle_; }
@@ -43,6 +43,8 @@ class Database {
   /// Whether there is another row.
   bool step(sqlite3_stmt* statement) const;
   void execute(const std::string& sql);
+  /// Any number of statements; the result is the last one's.
+  sql::Result run(const std::string& statement) override;
   /// All rows as text, with NULL as "". The parameters are bound, not pasted in.
   std::vector<std::vector<std::string>> query(const std::string& sql,
                                               const std::vector<std::string>& parameters = {});

@@ -53,7 +53,7 @@ class InsertLoader final : public sql::Loader {
     const Dialect dialect;
     const std::string head =
         fmt::format("INSERT {}INTO {} ({}) VALUES ", has_conflict_rule ? "OR ABORT " : "",
-                    dialect.quote(table.name), dialect.column_list(columns));
+                    dialect.quote(table.name), dialect.column_list(names_of(columns)));
     const std::string row = fmt::format("({})", fmt::join(std::vector(columns.size(), '?'), ","));
     constexpr std::int64_t kValuesAtOnce = 512;
     rows_at_once_ =
@@ -65,7 +65,7 @@ class InsertLoader final : public sql::Loader {
 
   std::unique_ptr<Writer> writer() override { return make_row_writer(columns_, guessing_, zone_); }
 
-  Receipt load(Piece& piece, std::vector<BadRow>& refused) override {
+  Receipt load(Piece& piece, const Refuse& refuse) override {
     auto& rows = static_cast<Rows&>(piece);
     Faults& faults = rows.batch.faults;
     std::ranges::stable_sort(faults, {}, &Fault::row);
@@ -79,10 +79,10 @@ class InsertLoader final : public sql::Loader {
       if (clean && !insert(many_rows_.get(), rows, row, end, receipt)) row = end;
       for (; row < end; ++row) {
         if (fault != faults.end() && fault->row == row) {
-          refused.push_back(rows.batch.bad_row(*fault));
+          if (!refuse(rows.batch, *fault)) return receipt;
           while (fault != faults.end() && fault->row == row) ++fault;
         } else if (const auto reason = insert_one(rows, row, receipt)) {
-          refused.push_back(rows.batch.bad_row({row, "", *reason}));
+          if (!refuse(rows.batch, {row, "", *reason})) return receipt;
         }
       }
     }

@@ -27,24 +27,18 @@ class FetchedOrigin final : public Origin {
 
 class TableSource final : public Source {
  public:
-  TableSource(std::shared_ptr<Database> database, const Address& address, const Zone& zone)
-      : database_(std::move(database)), name_(address.shown()), zone_(zone) {
+  TableSource(std::shared_ptr<Database> database, const sql::Selection& selection, const Zone& zone)
+      : database_(std::move(database)),
+        name_(selection.name),
+        zone_(zone),
+        where_(selection.where) {
     database_->require_file();
-    auto table = database_->describe(address.part);
-    if (!table) {
-      std::vector<std::string> names;
-      for (const auto& [name, kind] : database_->names_and_kinds()) names.push_back(name);
-      const std::string hint = suggestion(address.part, names);
-      fail("{} has no table {}{}", database_->name(), excerpt(address.part),
-           hint.empty() ? "; wherry ls lists those that it has" : hint);
-    }
-    table_ = *std::move(table);
-    read_from_ = table_.name;
+    selection.query.empty() ? describe_table(selection.table) : describe_query(selection.query);
     for (const sql::TableColumn& column : table_.columns)
       declared_.push_back(type_declared_as(column.declared_type));
     contents_.resize(declared_.size());
 
-    const Statement all = database_->prepare(dialect_.select(read_from_, schema()));
+    const Statement all = database_->prepare(select(schema()));
     const FetchedRows sample(*database_, all.get(), declared_.size(), 256 * kKiB);
     for (std::size_t i = 0; i < declared_.size(); ++i)
       contents_[i] = sample.contents(i, declared_[i], zone_);
@@ -97,14 +91,14 @@ class TableSource final : public Source {
     done_ = false;
     const bool overwritten = table_.is_view ? !database_->targets.empty()
                                             : database_->targets.contains(to_lower(table_.name));
-    if (overwritten && read_from_ == table_.name) set_aside(all);
+    if (overwritten && !is_set_aside_) set_aside(all);
     return delivered_;
   }
 
   std::optional<Split> next_split() override {
     if (done_) return std::nullopt;
     const auto lock = database_->lock();
-    if (!statement_) statement_ = database_->prepare(dialect_.select(read_from_, delivered_));
+    if (!statement_) statement_ = database_->prepare(select(delivered_));
     auto rows =
         std::make_shared<FetchedRows>(*database_, statement_.get(), delivered_.size(), kMiB);
     done_ = rows->is_last();
@@ -138,6 +132,33 @@ class TableSource final : public Source {
   }
 
  private:
+  void describe_table(const std::string& name) {
+    auto table = database_->describe(name);
+    if (!table) {
+      std::vector<Entry> all;
+      for (const auto& [own, kind] : database_->names_and_kinds()) all.push_back({own, kind});
+      sql::fail_no_table(database_->name(), name, all);
+    }
+    table_ = *std::move(table);
+    read_from_ = dialect_.quote(table_.name);
+  }
+
+  /// Inside brackets, a query can change nothing.
+  void describe_query(const std::string& query) {
+    read_from_ = sql::bracketed(query);
+    const Statement all = database_->prepare("SELECT * FROM " + read_from_);
+    table_.is_view = true;
+    for (int i = 0; i < sqlite3_column_count(all.get()); ++i) {
+      const char* const declared = sqlite3_column_decltype(all.get(), i);
+      table_.columns.push_back(
+          {sqlite3_column_name(all.get(), i), declared != nullptr ? declared : ""});
+    }
+  }
+
+  [[nodiscard]] std::string select(const Schema& columns) const {
+    return dialect_.select(read_from_, names_of(columns), where_);
+  }
+
   std::unique_ptr<Reader> survey(const FetchedRows& rows, const Batch& batch) {
     std::vector<Contents> found;
     found.reserve(plan_.columns.size());
@@ -153,19 +174,22 @@ class TableSource final : public Source {
   void set_aside(const Schema& all) {
     const std::string copy = fmt::format("wherry copy {}", fmt::ptr(this));
     database_->execute("DROP TABLE IF EXISTS temp." + dialect_.quote(copy));
-    database_->execute(
-        fmt::format("CREATE TEMP TABLE {} ({})", dialect_.quote(copy), dialect_.column_list(all)));
-    database_->execute(
-        fmt::format("INSERT INTO {} {}", dialect_.quote(copy), dialect_.select(table_.name, all)));
-    read_from_ = copy;
+    database_->execute(fmt::format("CREATE TEMP TABLE {} ({})", dialect_.quote(copy),
+                                   dialect_.column_list(names_of(all))));
+    database_->execute(fmt::format("INSERT INTO {} {}", dialect_.quote(copy), select(all)));
+    read_from_ = dialect_.quote(copy);
+    where_.clear();
+    is_set_aside_ = true;
   }
 
   std::shared_ptr<Database> database_;
   std::string name_;
   const Zone& zone_;
+  std::string where_;
   Dialect dialect_;
   sql::Table table_;
   std::string read_from_;
+  bool is_set_aside_ = false;
   std::vector<std::optional<ValueType>> declared_;
   std::vector<Contents> contents_;
   bool seen_everything_ = false;
@@ -181,9 +205,9 @@ class TableSource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> make_source(std::shared_ptr<Database> database, const Address& table,
-                                    const Zone& zone) {
-  return std::make_unique<TableSource>(std::move(database), table, zone);
+std::unique_ptr<Source> make_source(std::shared_ptr<Database> database,
+                                    const sql::Selection& selection, const Zone& zone) {
+  return std::make_unique<TableSource>(std::move(database), selection, zone);
 }
 
 }  // namespace wherry::sqlite

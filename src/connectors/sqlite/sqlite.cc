@@ -7,7 +7,6 @@
 #include "connectors/sqlite/loader.h"
 #include "connectors/sqlite/source.h"
 #include "core/text.h"
-#include "sql/table_sink.h"
 #include "values/evidence.h"
 #include "values/json_shape.h"
 #include "values/type_names.h"
@@ -33,7 +32,15 @@ class Session final : public sql::Session {
             .transaction = database_->path()};
   }
 
-  void check_new_table(const Schema& columns) const override {
+  sql::Abilities abilities(const std::string& /*table*/) override { return {}; }
+  sql::Connection& connection() override { return *database_; }
+
+  std::string work_table(const std::string& table, std::string_view purpose,
+                         bool /*temporary*/) override {
+    return sql::work_name(to_lower(table), purpose);
+  }
+
+  void check_new_table(const std::string& /*table*/, const Schema& columns) const override {
     constexpr std::size_t kMostColumns = 2000;
     if (columns.size() > kMostColumns) {
       fail("a SQLite table holds at most {} columns, and these are {}; use --select or --drop",
@@ -47,8 +54,9 @@ class Session final : public sql::Session {
     }
   }
 
-  [[nodiscard]] std::optional<ValueType> demand(const Column& offered,
-                                                const sql::TableColumn& existing) const override {
+  std::optional<ValueType> demand(const Column& offered, const sql::TableColumn& existing,
+                                  bool is_new) override {
+    if (is_new) return std::nullopt;
     auto declared = type_declared_as(existing.declared_type);
     const arrow::Type::type id = plain_type(offered.type.arrow)->id();
     if (!declared ||
@@ -73,33 +81,38 @@ class Session final : public sql::Session {
     return described;
   }
 
-  std::vector<std::string> cascades_to(const std::string& table) override {
+  std::vector<std::string> cascades_to(const sql::Table& table) override {
     std::vector<std::string> children;
     for (const auto& row : database_->query(R"(SELECT child.name
         FROM sqlite_schema AS child, pragma_foreign_key_list(child.name) AS link
         WHERE child.type = 'table' AND link."table" = ?1 COLLATE NOCASE
           AND child.name <> ?1 COLLATE NOCASE AND link.on_delete NOT IN ('NO ACTION', 'RESTRICT'))",
-                                            {table})) {
+                                            {table.name})) {
       children.push_back(row[0]);
     }
     return children;
   }
 
-  bool has_rows(const std::string& table) override {
-    return !database_->query(dialect_.select(table, {}) + " LIMIT 1").empty();
-  }
-
-  void begin() override {
+  /// The transaction is the lock, so it starts at once.
+  void hold(const std::string& /*table*/) override {
     database_->begin();
     in_transaction_ = true;
     size_before_ = size();
   }
 
-  void execute(const std::string& statement) override { database_->execute(statement); }
+  void begin() override {}
 
-  std::unique_ptr<sql::Loader> loader(const sql::Table& table, const Schema& columns,
-                                      bool created) override {
-    return make_loader(*database_, table, columns, created ? &dialect_ : nullptr, zone_);
+  std::unique_ptr<sql::Loader> loader(const sql::Loading& loading) override {
+    return make_loader(*database_, loading.table, loading.columns,
+                       loading.created ? &dialect_ : nullptr, zone_);
+  }
+
+  void analyze(const sql::Table& table, std::span<const std::string> columns,
+               bool searched) override {
+    if (!searched) return;
+    database_->execute(fmt::format("CREATE INDEX {} ON {} ({})",
+                                   dialect_.quote(table.name + "_key"), dialect_.quote(table.name),
+                                   dialect_.column_list(columns)));
   }
 
   std::int64_t commit() override {
@@ -109,8 +122,11 @@ class Session final : public sql::Session {
     return std::max<std::int64_t>(0, growth);
   }
 
-  void rollback() noexcept override {
-    if (std::exchange(in_transaction_, false)) database_->rollback();
+  void release(std::span<const std::string> work_tables) noexcept override {
+    if (std::exchange(in_transaction_, false)) return database_->rollback();
+    for (const std::string& table : work_tables)
+      sqlite3_exec(database_->handle(), ("DROP TABLE IF EXISTS temp." + table).c_str(), nullptr,
+                   nullptr, nullptr);
   }
 
  private:
@@ -132,7 +148,7 @@ class Session final : public sql::Session {
   std::int64_t size_before_ = 0;
 };
 
-class SqliteConnector final : public Connector {
+class SqliteConnector final : public sql::DatabaseConnector {
  public:
   [[nodiscard]] bool handles(const Place& place) const override {
     if (const auto format = place.settings.find("format"); format != place.settings.end())
@@ -142,16 +158,8 @@ class SqliteConnector final : public Connector {
            (extension == ".db" || extension == ".sqlite" || extension == ".sqlite3");
   }
 
-  [[nodiscard]] Naming naming(const Place& /*place*/) const override { return Naming::required; }
-  [[nodiscard]] std::vector<OptionGroup> options() const override { return {}; }
-
-  std::optional<std::vector<std::string>> tables(const Place& place,
-                                                 Context& context) const override {
-    std::vector<std::string> names;
-    for (const Entry& entry : list(place, context)) {
-      if (entry.kind != "view" || entry.name == place.address.part) names.push_back(entry.name);
-    }
-    return names;
+  [[nodiscard]] std::vector<OptionGroup> options() const override {
+    return {{"Any database", {&sql::kQuery, &sql::kWhere, &sql::kReadOnly}, {}}};
   }
 
   std::vector<Entry> list(const Place& place, Context& context) const override {
@@ -164,13 +172,9 @@ class SqliteConnector final : public Connector {
   void add_sources(const Place& place, Context& context,
                    std::vector<NamedSource>& sources) const override {
     sources.push_back({place.address.shown(),
-                       make_source(open(place, Side::in, context), place.address, context.zone())});
-  }
-
-  std::unique_ptr<Sink> sink(const Place& place, Mode mode, Context& context) const override {
-    return sql::make_table_sink(
-        std::make_unique<Session>(open(place, Side::out, context), context.zone()), place.address,
-        mode);
+                       make_source(open(place, Side::in, context),
+                                   sql::Selection::from(place.address, options_of(place, Side::in)),
+                                   context.zone())});
   }
 
   [[nodiscard]] std::optional<std::string> define(std::string_view dialect,
@@ -188,14 +192,31 @@ class SqliteConnector final : public Connector {
     for (Column& column : stored) {
       if (column.loosely_typed) column.type = stored_values();
     }
-    return cautious.create_table(table, stored) + ';';
+    return cautious.create_table(cautious.table_for(table, stored), "") + ';';
   }
 
  private:
-  static std::shared_ptr<Database> open(const Place& place, Side side, Context& context) {
+  std::unique_ptr<sql::Session> session(const Place& place, Context& context) const override {
+    return std::make_unique<Session>(open(place, Side::out, context), context.zone());
+  }
+
+  /// Only a whole file can be made smaller.
+  std::vector<std::string> vacuuming(sql::Session& session,
+                                     const std::optional<sql::Table>& table) const override {
+    return {"VACUUM", table ? "ANALYZE " + session.dialect().quote_table(table->name) : "ANALYZE"};
+  }
+
+  static Options options_of(const Place& place, Side side) {
     Settings settings = place.settings;
     settings.erase("format");
-    std::ignore = Options(settings, {}, flag_prefix(side), "SQLite");
+    return {
+        settings,
+        side == Side::in ? OptionList{&sql::kQuery, &sql::kWhere, &sql::kReadOnly} : OptionList(),
+        flag_prefix(side), "SQLite"};
+  }
+
+  static std::shared_ptr<Database> open(const Place& place, Side side, Context& context) {
+    options_of(place, side);
     return Database::at(place.address.location, context);
   }
 };

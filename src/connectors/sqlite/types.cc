@@ -96,6 +96,22 @@ std::string Dialect::column_type(const Column& column) const {
   return name;
 }
 
+std::string Dialect::exactly(const std::string& quoted_column) const {
+  return fmt::format("{0} COLLATE BINARY, typeof({0})", quoted_column);
+}
+
+/// CROSS JOIN fixes the order of the loops, so that the target is searched and not scanned.
+std::string Dialect::delete_matching(const sql::Table& target, std::string_view source,
+                                     std::string_view condition) const {
+  const auto identity =
+      target.row_identity.empty() ? std::vector<std::string>{"_rowid_"} : target.row_identity;
+  return fmt::format(
+      "DELETE FROM {0} WHERE ({1}) IN (SELECT target.{2} FROM {3} AS source CROSS JOIN {0} AS "
+      "target ON {4})",
+      quote_table(target.name), fmt::join(identity, ", "), fmt::join(identity, ", target."), source,
+      condition);
+}
+
 void Dialect::store_as_text(const std::string& column) { text_decimals_.insert(column); }
 
 }  // namespace wherry::sqlite

@@ -27,6 +27,10 @@ class Dialect final : public sql::Dialect {
  public:
   [[nodiscard]] std::string column_type(const Column& column) const override;
 
+  [[nodiscard]] std::string exactly(const std::string& quoted_column) const override;
+  [[nodiscard]] std::string delete_matching(const sql::Table& target, std::string_view source,
+                                            std::string_view condition) const override;
+
   /// SQLite has no decimals. A column of them is numeric, until this says that a value would not
   /// read back the same.
   void store_as_text(const std::string& column);

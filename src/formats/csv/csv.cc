@@ -19,7 +19,7 @@ Format delimited(std::string_view name, const std::vector<std::string_view>& ext
                      &kDateOrder, &kEncoding, &kDialectIn},
       .out_options = {&kDelimiter, &kQuote, &kEscape, &kTerminator, &kQuoteAll, &kHeaderOut,
                       &kNullText, &kEncoding, &kDialectOut},
-      .traits = {.keeps_text = true},
+      .traits = {.keeps_text = true, .takes_outliers = true},
       .is_text = true,
       .continues_files = true,
       .read = [](const FileToRead& file) -> std::unique_ptr<Source> {

@@ -1,0 +1,77 @@
+#include "connectors/mysql/mysql.h"
+
+#include "connectors/mysql/catalog.h"
+#include "connectors/mysql/session.h"
+#include "connectors/mysql/source.h"
+#include "connectors/mysql/types.h"
+
+namespace wherry::mysql {
+namespace {
+
+class MysqlConnector final : public sql::DatabaseConnector {
+ public:
+  [[nodiscard]] bool handles(const Place& place) const override {
+    const std::string scheme = place.address.scheme();
+    return scheme == "mysql" || scheme == "mariadb" || scheme.starts_with("mysql+") ||
+           scheme.starts_with("mariadb+");
+  }
+
+  [[nodiscard]] std::vector<OptionGroup> options() const override {
+    return {{"MySQL", {&kSplitKey}, {}}};
+  }
+
+  std::vector<Entry> list(const Place& place, Context& context) const override {
+    return list_tables(*Server::at(place, options_of(place, Side::in), context)->lease());
+  }
+
+  void add_sources(const Place& place, Context& context,
+                   std::vector<NamedSource>& sources) const override {
+    const Options options = options_of(place, Side::in);
+    sources.push_back(
+        {place.address.shown(), make_source(Server::at(place, options, context),
+                                            sql::Selection::from(place.address, options),
+                                            options.text(kSplitKey), context)});
+  }
+
+  [[nodiscard]] std::optional<std::string> define(std::string_view dialect,
+                                                  const std::string& table,
+                                                  const Schema& columns) const override {
+    if (dialect != "mysql" && dialect != "mariadb") return std::nullopt;
+    const Dialect own(dialect == "mariadb");
+    return own.create_table(own.table_for(table, columns), "") + ';';
+  }
+
+ private:
+  static Options options_of(const Place& place, Side side) {
+    OptionList known{&sql::kPassword, &sql::kSsh};
+    if (side == Side::in)
+      known.insert(known.end(), {&sql::kQuery, &sql::kWhere, &sql::kReadOnly, &kSplitKey});
+    return {place.settings, known, flag_prefix(side), "MySQL"};
+  }
+
+  std::unique_ptr<sql::Session> session(const Place& place, Context& context) const override {
+    return make_session(Server::at(place, options_of(place, Side::out), context), context);
+  }
+
+  std::vector<std::string> vacuuming(sql::Session& session,
+                                     const std::optional<sql::Table>& table) const override {
+    std::vector<std::string> statements;
+    const auto optimize = [&](const std::string& name) {
+      statements.push_back("OPTIMIZE TABLE " + session.dialect().quote_table(name));
+    };
+    if (table) {
+      optimize(table->name);
+      return statements;
+    }
+    for (const Entry& entry : list_tables(session.connection())) {
+      if (entry.kind == "table") optimize(entry.name);
+    }
+    return statements;
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<const Connector> connector() { return std::make_shared<MysqlConnector>(); }
+
+}  // namespace wherry::mysql

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+#include "sql/fitting.h"
+
+namespace wherry::mysql {
+
+/// Finds the values that a column of this type would change with no warning. Empty for most types.
+sql::Fitting::Objection objection_for(std::string_view declared_type);
+
+}  // namespace wherry::mysql

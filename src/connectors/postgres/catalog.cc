@@ -1,0 +1,72 @@
+#include "connectors/postgres/catalog.h"
+
+#include "connectors/postgres/connection.h"
+#include "connectors/postgres/dialect.h"
+#include "core/text.h"
+
+namespace wherry::postgres {
+
+std::string class_of(std::string_view table) {
+  return fmt::format("to_regclass({})", literal(Dialect().quote_table(table)));
+}
+
+std::vector<Entry> list_tables(sql::Connection& connection) {
+  const sql::Result found = connection.run(R"(
+      SELECT nspname, relname, CASE WHEN relispartition THEN 'partition' WHEN relkind IN ('v', 'm') THEN 'view' ELSE 'table' END
+      FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
+      WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND nspname <> 'information_schema' AND nspname !~ '^pg_' AND relname !~ '^_wherry_'
+      ORDER BY nspname COLLATE "C", relname COLLATE "C")");
+  std::vector<Entry> entries;
+  entries.reserve(found.size());
+  for (std::size_t row = 0; row < found.size(); ++row)
+    entries.push_back({TableName{found.at(row, 0), found.at(row, 1)}.text(), found.at(row, 2)});
+  return entries;
+}
+
+std::optional<sql::Table> describe_table(sql::Connection& connection, const std::string& table) {
+  // The server would cut a longer name, and so find another table.
+  constexpr std::size_t kLongestName = 63;
+  if (TableName::parse(table).table.size() > kLongestName) return std::nullopt;
+  const sql::Result found = connection.run(
+      fmt::format(R"(
+      SELECT nspname, relname, relkind IN ('v', 'm'), attname, format_type(atttypid, atttypmod), attnotnull,
+             atthasdef OR attidentity <> '' OR typdefault IS NOT NULL, attgenerated <> '', attidentity = 'a',
+             array_position(conkey, attnum),
+             CASE WHEN attcollation NOT IN (0, typcollation) THEN ' COLLATE ' || (
+               SELECT collnamespace::regnamespace || '.' || quote_ident(collname) FROM pg_collation WHERE oid = attcollation) END
+      FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
+        JOIN pg_attribute ON attrelid = pg_class.oid AND attnum > 0 AND NOT attisdropped
+        JOIN pg_type ON pg_type.oid = atttypid
+        LEFT JOIN pg_constraint ON conrelid = pg_class.oid AND contype = 'p'
+      WHERE pg_class.oid = coalesce({}, {}) AND relkind IN ('r', 'p', 'v', 'm', 'f') ORDER BY attnum)",
+                  class_of(table), class_of(table.starts_with('"') ? table : to_lower(table))));
+  if (found.size() == 0) return std::nullopt;
+  sql::Table described{.name = TableName{found.at(0, 0), found.at(0, 1)}.text(),
+                       .columns = {},
+                       .is_view = found.at(0, 2) == "t",
+                       .row_identity = {"tableoid", "ctid"}};
+  for (std::size_t row = 0; row < found.size(); ++row) {
+    const auto holds = [&](std::size_t column) { return found.at(row, column) == "t"; };
+    described.columns.push_back({.name = found.at(row, 3),
+                                 .declared_type = found.at(row, 4),
+                                 .not_null = holds(5),
+                                 .has_default = holds(6),
+                                 .generated = holds(7),
+                                 .key = static_cast<int>(to_integer(found.at(row, 9)).value_or(0)),
+                                 .collation = found.at(row, 10),
+                                 .fixed = holds(8)});
+  }
+  return described;
+}
+
+std::vector<std::string> cascades_from(sql::Connection& connection, const sql::Table& table) {
+  const sql::Result found =
+      connection.run(fmt::format("SELECT conrelid::regclass FROM pg_constraint WHERE contype = 'f' "
+                                 "AND confrelid = {} AND confdeltype IN ('c', 'n', 'd')",
+                                 class_of(table.name)));
+  std::vector<std::string> children(found.size());
+  for (std::size_t row = 0; row < found.size(); ++row) children[row] = found.at(row, 0);
+  return children;
+}
+
+}  // namespace wherry::postgres

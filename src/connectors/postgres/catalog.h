@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/connector.h"
+#include "sql/connection.h"
+#include "sql/table.h"
+
+// What the server's own tables say about a database.
+namespace wherry::postgres {
+
+std::vector<Entry> list_tables(sql::Connection& connection);
+/// A name in lower case is found too, since that is what the server makes of one without quotes.
+std::optional<sql::Table> describe_table(sql::Connection& connection, const std::string& table);
+std::vector<std::string> cascades_from(sql::Connection& connection, const sql::Table& table);
+
+/// The table as a `regclass` value.
+std::string class_of(std::string_view table);
+
+}  // namespace wherry::postgres

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <libpq-fe.h>
+
+#include "formats/record_block.h"
+#include "net/ssh_tunnel.h"
+#include "sql/server.h"
+
+namespace wherry::postgres {
+
+/// A column of a result. For a domain, the server gives the type under it.
+struct Field {
+  std::string name;
+  Oid oid = 0;
+  int modifier = -1;
+};
+
+class Connection final : public sql::Connection {
+ public:
+  Connection(PGconn* handle, std::string name, const Context& context);
+
+  sql::Result run(const std::string& statement) override;
+  /// Without running the query.
+  std::vector<Field> describe(const std::string& query);
+
+  /// Sends the parts to a `COPY ... FROM STDIN`, and returns how many rows the table took.
+  std::int64_t copy_in(const std::string& statement, std::span<const std::string_view> parts);
+  void begin_copy_out(const std::string& statement);
+  /// Adds the next rows of a binary copy, each from its first field on. False after the last.
+  bool copy_out(RecordBlock& block, std::size_t enough_bytes);
+
+  [[nodiscard]] int version() const { return PQserverVersion(handle_.get()); }
+  [[nodiscard]] bool is_lost() const { return PQstatus(handle_.get()) != CONNECTION_OK; }
+  void ignore_cancelling() { cancellable_ = false; }
+
+ private:
+  using Reply = std::unique_ptr<PGresult, decltype(&PQclear)>;
+
+  void check_sent(int sent) const;
+  void await_input();
+  /// The last result before a copy or the end. Throws if any was an error.
+  Reply await_reply();
+
+  std::unique_ptr<PGconn, decltype(&PQfinish)> handle_;
+  std::string name_;
+  const Context& context_;
+  bool cancellable_ = true;
+  bool in_copy_header_ = false;
+};
+
+class Server final : public sql::Server {
+ public:
+  static std::shared_ptr<Server> at(const Place& place, const Options& options, Context& context);
+
+  Server(const Address& address, const Options& options, const Context& context);
+  ~Server() override { close_all(); }
+
+  [[nodiscard]] Lease connect() override;
+  std::vector<Field> describe(const std::string& query);
+  [[nodiscard]] const std::string& name() const { return name_; }
+
+ private:
+  std::string name_;
+  const Context& context_;
+  std::vector<std::pair<std::string, std::string>> parameters_;
+  std::unique_ptr<SshTunnel> tunnel_;
+};
+
+inline Connection& as_postgres(sql::Connection& connection) {
+  return static_cast<Connection&>(connection);
+}
+
+/// Text as a constant.
+std::string literal(std::string_view text);
+
+}  // namespace wherry::postgres

@@ -1,0 +1,72 @@
+#include "connectors/postgres/postgres.h"
+
+#include "connectors/postgres/catalog.h"
+#include "connectors/postgres/dialect.h"
+#include "connectors/postgres/session.h"
+#include "connectors/postgres/source.h"
+
+namespace wherry::postgres {
+namespace {
+
+class PostgresConnector final : public sql::DatabaseConnector {
+ public:
+  [[nodiscard]] bool handles(const Place& place) const override {
+    const std::string scheme = place.address.scheme();
+    return scheme == "postgres" || scheme == "postgresql" || scheme == "pg" ||
+           scheme.starts_with("postgresql+");
+  }
+
+  [[nodiscard]] std::vector<OptionGroup> options() const override {
+    return {{"Any server", {&sql::kPassword, &sql::kSsh}, {&sql::kPassword, &sql::kSsh}}};
+  }
+
+  [[nodiscard]] std::string schema_name(const Place& place) const override {
+    return TableName::parse(place.address.part).schema;
+  }
+  [[nodiscard]] std::string table_name(const Place& place) const override {
+    return TableName::parse(place.address.part).table;
+  }
+
+  std::vector<Entry> list(const Place& place, Context& context) const override {
+    return list_tables(*Server::at(place, options_of(place, Side::in), context)->lease());
+  }
+
+  void add_sources(const Place& place, Context& context,
+                   std::vector<NamedSource>& sources) const override {
+    const Options options = options_of(place, Side::in);
+    sources.push_back({place.address.shown(),
+                       make_source(Server::at(place, options, context),
+                                   sql::Selection::from(place.address, options), context)});
+  }
+
+  [[nodiscard]] std::optional<std::string> define(std::string_view dialect,
+                                                  const std::string& table,
+                                                  const Schema& columns) const override {
+    if (dialect != "postgres" && dialect != "postgresql") return std::nullopt;
+    const Dialect own;
+    return own.create_table(own.table_for(TableName{"", table}.text(), columns), "") + ';';
+  }
+
+ private:
+  static Options options_of(const Place& place, Side side) {
+    OptionList known{&sql::kPassword, &sql::kSsh};
+    if (side == Side::in) known.insert(known.end(), {&sql::kQuery, &sql::kWhere, &sql::kReadOnly});
+    return {place.settings, known, flag_prefix(side), "PostgreSQL"};
+  }
+
+  std::unique_ptr<sql::Session> session(const Place& place, Context& context) const override {
+    return make_session(Server::at(place, options_of(place, Side::out), context), context);
+  }
+
+  std::vector<std::string> vacuuming(sql::Session& session,
+                                     const std::optional<sql::Table>& table) const override {
+    return {table ? "VACUUM (ANALYZE) " + session.dialect().quote_table(table->name)
+                  : "VACUUM (ANALYZE)"};
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<const Connector> connector() { return std::make_shared<PostgresConnector>(); }
+
+}  // namespace wherry::postgres

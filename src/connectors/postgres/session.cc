@@ -1,0 +1,210 @@
+#include "connectors/postgres/session.h"
+
+#include <map>
+#include <thread>
+
+#include "connectors/postgres/catalog.h"
+#include "connectors/postgres/dialect.h"
+#include "connectors/postgres/loader.h"
+#include "core/text.h"
+#include "sql/server_session.h"
+
+namespace wherry::postgres {
+namespace {
+
+class Session final : public sql::ServerSession {
+ public:
+  Session(const std::shared_ptr<Server>& server, const Context& context)
+      : ServerSession(server, context),
+        server_(server),
+        dialect_([this](const std::string& type) { return has_type(type); }) {}
+
+  [[nodiscard]] const sql::Dialect& dialect() const override { return dialect_; }
+
+  sql::Abilities abilities(const std::string& table) override {
+    const sql::Result may =
+        run(fmt::format("SELECT has_schema_privilege({}, 'CREATE')", literal(schema_of(table))));
+    return {.shares_work_tables = may.at(0, 0) == "t", .adds_key_last = true};
+  }
+
+  [[nodiscard]] SinkTraits traits(const Schema& /*new_columns*/) const override {
+    return {.traces_rows = true, .system = std::string(kSystem)};
+  }
+
+  void check_new_table(const std::string& table, const Schema& columns) const override {
+    constexpr std::size_t kMostColumns = 1600;
+    constexpr std::size_t kLongestName = 63;
+    if (columns.size() > kMostColumns)
+      fail("a PostgreSQL table holds at most {} columns, and these are {}; use --select or --drop",
+           kMostColumns, columns.size());
+    std::vector<std::string> names = names_of(columns);
+    names.push_back(TableName::parse(table).table);
+    for (const std::string& name : names) {
+      if (name.size() > kLongestName)
+        fail("PostgreSQL would cut the name {} at {} bytes; use a shorter one, or --rename",
+             excerpt(name), kLongestName);
+    }
+  }
+
+  std::optional<ValueType> demand(const Column& offered, const sql::TableColumn& column,
+                                  bool is_new) override {
+    auto wanted = postgres::demand(offered, type_of(column.declared_type));
+    // A type that is only guessed has to stay open.
+    return is_new && wanted == offered.type && (offered.system != kSystem || !offered.evidence)
+               ? std::nullopt
+               : wanted;
+  }
+
+  std::optional<sql::Table> describe(const std::string& table) override {
+    return describe_table(connection(), table);
+  }
+  std::vector<std::string> cascades_to(const sql::Table& table) override {
+    return cascades_from(connection(), table);
+  }
+
+  std::string work_table(const std::string& table, std::string_view purpose,
+                         bool temporary) override {
+    const TableName name{schema_of(table), TableName::parse(table).table};
+    return TableName{temporary ? "pg_temp" : name.schema, sql::work_name(name.text(), purpose)}
+        .text();
+  }
+
+  std::unique_ptr<sql::Loader> loader(const sql::Loading& loading) override {
+    std::vector<Type> types;
+    types.reserve(loading.columns.size());
+    for (const Column& column : loading.columns)
+      types.push_back(
+          type_of(std::ranges::find(loading.table.columns, column.name, &sql::TableColumn::name)
+                      ->declared_type));
+    return make_loader(server_, loading.parallel ? nullptr : own(), loading, std::move(types),
+                       context().zone());
+  }
+
+  void analyze(const sql::Table& table, std::span<const std::string> columns,
+               bool /*searched*/) override {
+    run(fmt::format("ANALYZE {} ({})", dialect_.quote_table(table.name),
+                    dialect_.column_list(columns)));
+  }
+
+  void begin() override {
+    run("BEGIN; SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL jit = off");
+  }
+
+  void advance_sequences(const sql::Table& table, std::span<const std::string> columns) override {
+    const std::string quoted = dialect_.quote_table(table.name);
+    const sql::Result found =
+        run(fmt::format("SELECT attname, seqrelid FROM pg_attribute JOIN pg_sequence ON seqrelid = "
+                        "pg_get_serial_sequence({}, attname)::regclass "
+                        "WHERE attrelid = {} AND attnum > 0 AND NOT attisdropped AND seqincrement "
+                        "> 0 AND atttypid IN (20, 21, 23)",
+                        literal(quoted), class_of(table.name)));
+    for (std::size_t row = 0; row < found.size(); ++row) {
+      if (std::ranges::count(columns, found.at(row, 0)) == 0) continue;
+      // Never back: others may hold numbers that are in no row yet.
+      run(fmt::format(
+          "SELECT setval(seqrelid, least(top, seqmax)) FROM (SELECT max({}) AS top FROM {}) AS "
+          "loaded, pg_sequence "
+          "WHERE seqrelid = {} AND top > coalesce(pg_sequence_last_value(seqrelid), seqstart - 1)",
+          dialect_.quote(found.at(row, 0)), quoted, found.at(row, 1)));
+    }
+  }
+
+  std::int64_t commit() override {
+    auto& connection = as_postgres(*own());
+    const std::string id = run("SELECT txid_current()").at(0, 0);
+    connection.ignore_cancelling();
+    try {
+      run("COMMIT");
+    } catch (const Error& error) {
+      if (!connection.is_lost() || !was_committed(id, error)) throw;
+    }
+    return 0;
+  }
+
+ private:
+  [[nodiscard]] std::string locking(const std::string& name) const override {
+    return fmt::format("SELECT pg_try_advisory_lock(hashtextextended({}, 0))::int", literal(name));
+  }
+
+  void prepare_for_cleaning(sql::Connection& connection) const override {
+    as_postgres(connection).ignore_cancelling();
+    connection.run("ROLLBACK; SET lock_timeout = '10s'");
+  }
+
+  /// For a commit whose reply was lost.
+  bool was_committed(const std::string& id, const Error& lost) {
+    constexpr int kTries = 20;
+    for (int tries = 0; tries < kTries;
+         ++tries, std::this_thread::sleep_for(std::chrono::milliseconds(250))) {
+      try {
+        const std::string status =
+            server_->connect()->run(fmt::format("SELECT txid_status({})", id)).at(0, 0);
+        if (status == "committed" || status == "aborted") return status == "committed";
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the server may be back in a moment.
+      }
+    }
+    throw Error(
+        Error::Kind::partial,
+        fmt::format("the commit got no reply, and may or may not have happened: {}", lost.what()));
+  }
+
+  std::string schema_of(const std::string& table) {
+    if (std::string schema = TableName::parse(table).schema; !schema.empty()) return schema;
+    if (default_schema_.empty()) default_schema_ = run("SELECT current_schema()").at(0, 0);
+    if (default_schema_.empty())
+      fail("{} has no schema on its search path; name one, as in #public.orders", server_->name());
+    return default_schema_;
+  }
+
+  bool has_type(const std::string& type) {
+    const auto [known, is_new] = known_types_.emplace(type, false);
+    if (is_new)
+      known->second =
+          server_->run(fmt::format("SELECT to_regtype({}) IS NOT NULL", literal(type))).at(0, 0) ==
+          "t";
+    return known->second;
+  }
+
+  Type type_of(const std::string& declared) {
+    if (const auto known = types_.find(declared); known != types_.end()) return known->second;
+    const Field field = server_->describe(fmt::format("SELECT NULL::{}", declared))[0];
+    Type type = Type::of(field);
+    // An enum's binary form is its text.
+    if (type.kind == Type::Kind::other &&
+        server_->run(fmt::format("SELECT typtype FROM pg_type WHERE oid = {}", field.oid))
+                .at(0, 0) == "e")
+      type.kind = Type::Kind::text;
+    type.changes_when = changes_when(declared, field, type);
+    return types_[declared] = type;
+  }
+
+  std::string changes_when(const std::string& declared, const Field& field, const Type& type) {
+    using enum Type::Kind;
+    constexpr Oid kMoney = 790;
+    constexpr Oid kMoneyArray = 791;
+    if (field.oid == kMoney || field.oid == kMoneyArray) return R"(v ~ '[.][0-9]{2,}[1-9]')";
+    const bool server_parses = type.is_array || type.kind == interval || type.kind == other ||
+                               (type.kind == numeric && !type.decimal());
+    if (field.modifier < 0 || !server_parses) return "";
+    const std::string unbounded =
+        server_->run(fmt::format("SELECT format_type({}, -1)", field.oid)).at(0, 0);
+    // Not every type can be compared.
+    return fmt::format("v::{0}::{1}{2} <> v::{1}{2}", declared, unbounded,
+                       type.kind == other ? "::text" : "");
+  }
+
+  std::shared_ptr<Server> server_;
+  Dialect dialect_;
+  std::string default_schema_;
+  std::map<std::string, bool> known_types_;
+  std::map<std::string, Type> types_;
+};
+
+}  // namespace
+
+std::unique_ptr<sql::Session> make_session(const std::shared_ptr<Server>& server,
+                                           const Context& context) {
+  return std::make_unique<Session>(server, context);
+}
+
+}  // namespace wherry::postgres

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "wherry/job.h"
+
+namespace wherry {
+
+/// Puts the address and options of a named connection in place of `@name`. The endpoint's own
+/// options go first. `file` is empty for the one in the user's config folder.
+Endpoint resolve_name(Endpoint endpoint, const std::string& file);
+
+}  // namespace wherry

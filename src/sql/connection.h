@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "wherry/error.h"
+
+namespace wherry::sql {
+
+/// The database has turned down a statement because of a row's values, and can go on.
+struct Refusal : Error {
+  Refusal(const std::string& database, std::string why)
+      : Error(Kind::failure, database + ": " + why),
+        reason(std::make_shared<std::string>(std::move(why))) {}
+
+  std::shared_ptr<const std::string>
+      reason;  ///< Shared, since copying an exception must not throw.
+};
+
+struct Result {
+  using Row = std::vector<std::optional<std::string>>;
+
+  /// A value as text, with "" for NULL.
+  [[nodiscard]] std::string at(std::size_t row, std::size_t column) const {
+    return rows.at(row).at(column).value_or("");
+  }
+  [[nodiscard]] std::size_t size() const { return rows.size(); }
+
+  std::vector<std::string> columns{};
+  std::vector<Row> rows{};
+  std::int64_t affected = 0;  ///< Rows that a statement matched, whether it changed them or not.
+};
+
+/// For statements and small results. One thread uses it at a time.
+class Connection {
+ public:
+  virtual ~Connection() = default;
+  virtual Result run(const std::string& statement) = 0;
+};
+
+/// Calls `work`, and undoes what it did if the database refuses a row. Returns the reason then.
+template <class Work>
+std::optional<std::string> attempt(Connection& connection, Work work,
+                                   const std::string& savepoint = "wherry_rows") {
+  connection.run("SAVEPOINT " + savepoint);
+  std::optional<std::string> reason;
+  try {
+    work();
+  } catch (const Refusal& refusal) {
+    connection.run("ROLLBACK TO SAVEPOINT " + savepoint);
+    reason = *refusal.reason;
+  }
+  connection.run("RELEASE SAVEPOINT " + savepoint);
+  return reason;
+}
+
+/// Finds the rows that a database refuses, by halves. `apply(begin, end)` returns its reason if it
+/// refuses any of those, and `refuse(row, reason)` whether to go on.
+template <class Apply, class Refuse>
+bool apply_or_halve(std::int64_t begin, std::int64_t end, Apply& apply, Refuse& refuse) {
+  const std::optional<std::string> reason = begin < end ? apply(begin, end) : std::nullopt;
+  if (!reason) return true;
+  if (end - begin == 1) return refuse(begin, *reason);
+  const std::int64_t middle = begin + ((end - begin) / 2);
+  return apply_or_halve(begin, middle, apply, refuse) && apply_or_halve(middle, end, apply, refuse);
+}
+
+}  // namespace wherry::sql

@@ -1,0 +1,166 @@
+#include "sql/fetched_source.h"
+
+#include <algorithm>
+
+namespace wherry::sql {
+
+namespace {
+
+constexpr Evidence::Hints kNumberHints{.declared = {.mark = DecimalMark::point},
+                                       .only_numbers = true};
+
+}  // namespace
+
+class FetchedSource::BlockReader final : public Reader {
+ public:
+  BlockReader(FetchedSource& source, Fetch fetch) : source_(source), fetch_(std::move(fetch)) {}
+
+  std::optional<Batch> next() override {
+    const auto block = fetch_();
+    if (!block) return std::nullopt;
+    const std::int64_t first = std::exchange(rows_, rows_ + block->rows());
+    if (!source_.plan_.survey) return source_.make_batch(*block, first, cells_);
+    source_.learn(*block, cells_, found_);
+    return Batch{.rows = block->rows()};
+  }
+
+  SplitEnd end() override {
+    return {.positions = rows_, .confirm = [&all = source_.evidence_, found = found_] {
+              for (const auto& [column, evidence] : found) all[column].merge(evidence);
+            }};
+  }
+
+ private:
+  FetchedSource& source_;
+  Evidences found_;
+  Fetch fetch_;
+  std::int64_t rows_ = 0;
+  std::vector<Cell> cells_;
+};
+
+void FetchedSource::infer_numbers(std::size_t column) {
+  evidence_.emplace(column, Evidence(kNumberHints));
+}
+
+void FetchedSource::sample() {
+  constexpr std::int64_t kSampleRows = 2000;
+  if (evidence_.empty()) return;
+  start({.columns = {}, .survey = true});
+  const Fetch some = fetch(fetched_, fmt::format(" LIMIT {}", kSampleRows));
+  std::vector<Cell> cells;
+  while (const auto block = some()) learn(*block, cells, evidence_);
+  end_sample();
+}
+
+Schema FetchedSource::schema() const {
+  Schema columns = columns_;
+  for (const auto& [column, evidence] : evidence_)
+    apply_evidence(columns[column], evidence, seen_everything_);
+  return columns;
+}
+
+void FetchedSource::finish() {
+  whole_ = nullptr;
+  seen_everything_ |= plan_.survey;
+}
+
+Schema FetchedSource::start(const ReadPlan& plan) {
+  plan_ = plan;
+  whole_ = nullptr;
+  splits_made_ = 0;
+  fetched_.clear();
+  rules_.clear();
+  const Schema all = schema();
+  Schema delivered;
+  for (const ColumnRequest& request : plan.columns) {
+    Column& column = delivered.emplace_back(all[request.column]);
+    if (column.evidence)
+      rules_.emplace(delivered.size() - 1,
+                     bind_text_column(column, request, seen_everything_, context_.zone()));
+    if (!plan.survey) fetched_.push_back(request.column);
+  }
+  for (const auto& [column, evidence] : evidence_) {
+    if (plan.survey) fetched_.push_back(column);
+  }
+  names_ = std::make_shared<std::vector<std::string>>(names_of(delivered));
+  return delivered;
+}
+
+std::optional<Split> FetchedSource::next_split() {
+  // Not before, so that a dry run starts no query.
+  if (splits_made_ == 0) ranges_ = begin_pass(plan_);
+  Split split{.name = name_, .begin = splits_made_, .bytes = plan_.split_bytes};
+  if (splits_made_++ == 0) split.first_position = 1;
+  if (!ranges_.empty())
+    return split.begin < std::ssize(ranges_) ? std::optional(split) : std::nullopt;
+
+  if (split.begin == 0) whole_ = fetch(fetched_, "");
+  const auto block = whole_ ? whole_() : nullptr;
+  if (!block) {
+    whole_ = nullptr;
+    return std::nullopt;
+  }
+  split.bytes = static_cast<std::int64_t>(block->text.capacity());
+  split.payload = block;
+  return split;
+}
+
+std::unique_ptr<Reader> FetchedSource::open(const Split& split) {
+  if (!split.payload)
+    return std::make_unique<BlockReader>(*this, fetch(fetched_, ranges_[split.begin]));
+  auto block = std::const_pointer_cast<RecordBlock>(
+      std::static_pointer_cast<const RecordBlock>(split.payload));
+  return std::make_unique<BlockReader>(
+      *this, [block = std::move(block)]() mutable { return std::move(block); });
+}
+
+void FetchedSource::lay_out(const RecordBlock& block, std::size_t columns,
+                            std::vector<Cell>& cells) const {
+  const std::size_t rows = block.records.size();
+  cells.resize(rows * columns);
+  for (std::int64_t row = 0; row < block.rows(); ++row)
+    take_apart(block[row], columns, cells.data() + row, rows);
+}
+
+void FetchedSource::learn(const RecordBlock& block, std::vector<Cell>& cells,
+                          Evidences& found) const {
+  lay_out(block, fetched_.size(), cells);
+  for (std::size_t i = 0; i < fetched_.size(); ++i) {
+    Evidence& evidence = found.emplace(fetched_[i], Evidence(kNumberHints)).first->second;
+    for (const Cell cell :
+         std::span(cells).subspan(i * block.records.size(), block.records.size())) {
+      if (!is_null(cell)) evidence.add(cell);
+    }
+  }
+}
+
+Batch FetchedSource::make_batch(const RecordBlock& block, std::int64_t first_position,
+                                std::vector<Cell>& cells) const {
+  Batch batch{.rows = block.rows(), .source_bytes = std::ssize(block.text)};
+  const std::size_t rows = block.records.size();
+  lay_out(block, fetched_.size(), cells);
+
+  std::vector<Array> shown;
+  for (const ColumnRequest& request : plan_.columns) {
+    const Column& own = columns_[request.column];
+    const auto some = std::span(cells).subspan(batch.columns.size() * rows, rows);
+    if (const auto rule = rules_.find(batch.columns.size()); rule != rules_.end()) {
+      ColumnParser parser(rule->second);
+      parser.start(batch.rows);
+      parser.parse(some, batch.faults);
+      shown.push_back(batch.columns.emplace_back(parser.finish()));
+      continue;
+    }
+    Outliers outliers;
+    const Array values = decode(request.column, some, outliers, batch.faults);
+    batch.columns.push_back(settle_outliers(values, outliers, request.takes_outliers, own,
+                                            context_.zone(), batch.faults));
+    shown.push_back(
+        settle_outliers(values, outliers, /*allowed=*/true, own, context_.zone(), batch.faults));
+  }
+  batch.origin =
+      std::make_shared<JsonOrigin>(names_, std::move(shown), first_position, context_.zone());
+  return batch;
+}
+
+}  // namespace wherry::sql

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "core/context.h"
+#include "core/contract.h"
+#include "formats/record_block.h"
+#include "values/column_parser.h"
+#include "values/json_printer.h"
+#include "values/outliers.h"
+
+namespace wherry::sql {
+
+/// Gives the rows of one query as the server sent them, a block at a time, and then null.
+using Fetch = std::function<std::shared_ptr<RecordBlock>()>;
+
+/// What the sources on servers share. Either one thread fetches and all decode, or each worker
+/// fetches a range of its own.
+class FetchedSource : public Source {
+ public:
+  [[nodiscard]] SourceTraits traits() const override { return traits_; }
+  [[nodiscard]] Schema schema() const override;
+  Schema start(const ReadPlan& plan) override;
+  std::optional<Split> next_split() override;
+  std::unique_ptr<Reader> open(const Split& split) override;
+  void finish() override;
+
+ protected:
+  FetchedSource(std::string name, const Context& context)
+      : name_(std::move(name)), context_(context) {}
+
+  void describe(Schema columns, SourceTraits traits) {
+    columns_ = std::move(columns);
+    traits_ = std::move(traits);
+  }
+
+  /// The column comes as the texts of numbers, whose type is guessed as that of a file's would be.
+  void infer_numbers(std::size_t column);
+  /// Looks at the first rows, if any column is inferred.
+  void sample();
+  virtual void end_sample() {}
+
+  /// Begins a pass. Returns a condition for each range of rows; none to read them in one piece.
+  virtual std::vector<std::string> begin_pass(const ReadPlan& plan) = 0;
+  /// Starts the query for these columns. `range` is SQL to go behind its condition. Called by many
+  /// threads at once.
+  virtual Fetch fetch(std::span<const std::size_t> columns, const std::string& range) = 0;
+  /// Puts a row's cells at `out`, `stride` apart.
+  virtual void take_apart(std::string_view row, std::size_t count, Cell* out,
+                          std::size_t stride) const = 0;
+  virtual Array decode(std::size_t column, std::span<Cell> cells, Outliers& outliers,
+                       Faults& faults) const = 0;
+
+  [[nodiscard]] const Column& column(std::size_t number) const { return columns_[number]; }
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const Context& context() const { return context_; }
+
+ private:
+  class BlockReader;
+
+  using Evidences = std::map<std::size_t, Evidence>;
+
+  void lay_out(const RecordBlock& block, std::size_t columns, std::vector<Cell>& cells) const;
+  void learn(const RecordBlock& block, std::vector<Cell>& cells, Evidences& found) const;
+  Batch make_batch(const RecordBlock& block, std::int64_t first_position,
+                   std::vector<Cell>& cells) const;
+
+  std::string name_;
+  const Context& context_;
+  Schema columns_;
+  SourceTraits traits_;
+
+  Evidences evidence_;
+  bool seen_everything_ = false;
+
+  // Of the current pass.
+  ReadPlan plan_;
+  std::map<std::size_t, ParseRule> rules_;  // By the request.
+  std::vector<std::size_t> fetched_;
+  JsonOrigin::Names names_;
+  std::vector<std::string> ranges_;
+  std::int64_t splits_made_ = 0;
+  Fetch whole_;
+};
+
+/// How large a block of rows should be.
+inline constexpr std::size_t kFetchBytes = 256 * kKiB;
+
+inline std::shared_ptr<RecordBlock> new_block() {
+  auto block = std::make_shared<RecordBlock>();
+  block->text.room(kFetchBytes + (kFetchBytes / 16));
+  return block;
+}
+
+}  // namespace wherry::sql

@@ -1,0 +1,114 @@
+#include "sql/fitting.h"
+
+#include <cmath>
+
+#include <arrow/type_traits.h>
+#include <simdutf.h>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "values/calendar.h"
+#include "values/column_printer.h"
+#include "values/converter.h"
+#include "values/digits.h"
+
+namespace wherry::sql {
+namespace {
+
+using arrow::Type;
+
+/// For the types that count ticks in 64 bits.
+std::optional<arrow::TimeUnit::type> unit_of(const arrow::DataType& type) {
+  switch (type.id()) {
+    case Type::TIMESTAMP: return static_cast<const arrow::TimestampType&>(type).unit();
+    case Type::TIME64: return static_cast<const arrow::TimeType&>(type).unit();
+    case Type::DURATION: return static_cast<const arrow::DurationType&>(type).unit();
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace
+
+std::optional<std::int64_t> size_in(std::string_view declared_type) {
+  const std::size_t open = declared_type.find('(');
+  if (open == std::string_view::npos) return std::nullopt;
+  return to_integer(
+      declared_type.substr(open + 1, declared_type.find_first_of(",)", open) - open - 1));
+}
+
+void Fitting::screen(const Array& values, Faults& faults) const {
+  const arrow::ArrayData& array = *values;
+  const auto refuse_where = [&](std::string_view why, auto is_unfit) {
+    for_each_valid(array, 0, array.length, [&](std::int64_t row) {
+      if (!is_unfit(row)) return;
+      const Zone utc;
+      ColumnPrinter printer(utc);
+      printer.load(values);
+      faults.push_back(
+          {row, column,
+           fmt::format("{} {} {}", excerpt(printer.print(row, row + 1)[0]), why, declared_type)});
+    });
+  };
+  if (array.length == 0) return;
+  if (objection.applies) {
+    const Zone utc;
+    ColumnPrinter printer(utc);
+    printer.load(values);
+    const auto cells = printer.print(0, array.length);
+    refuse_where(objection.reason, [&](std::int64_t row) { return objection.applies(cells[row]); });
+  }
+  if (array.type->id() == Type::STRING) {
+    const TextArray text(array);
+    if (!has_nul && text.rows(0, array.length).find('\0') != Cell::npos)
+      refuse_where("holds a NUL, which cannot be stored in",
+                   [&](std::int64_t row) { return text[row].find('\0') != Cell::npos; });
+    if (most_characters == 0) return;
+    refuse_where("is too long for", [&](std::int64_t row) {
+      return std::ssize(text[row]) > most_characters &&
+             std::cmp_greater(simdutf::count_utf8(text[row].data(), text[row].size()),
+                              most_characters);
+    });
+  } else if (array.type->id() == Type::DOUBLE && !has_nan) {
+    refuse_where("is no value of",
+                 [&](std::int64_t row) { return !std::isfinite(array.GetValues<double>(1)[row]); });
+  } else if (array.type->id() == Type::FLOAT && !has_nan) {
+    refuse_where("is no value of",
+                 [&](std::int64_t row) { return !std::isfinite(array.GetValues<float>(1)[row]); });
+  } else if (array.type->id() == Type::INTERVAL_MONTH_DAY_NANO) {
+    const auto* const intervals =
+        array.GetValues<arrow::MonthDayNanoIntervalType::MonthDayNanos>(1);
+    const auto step = static_cast<std::int64_t>(digits::kPowersOfTen[9 - fraction_digits]);
+    refuse_where("would be rounded in",
+                 [&](std::int64_t row) { return intervals[row].nanoseconds % step != 0; });
+  } else if (const auto unit = unit_of(*array.type)) {
+    // Below a microsecond, only a key is refused: the others are cut.
+    const int surplus = wherry::fraction_digits(*unit) - fraction_digits;
+    if (surplus <= 0 || (fraction_digits == 6 && !is_key)) return;
+    const auto step = static_cast<std::int64_t>(digits::kPowersOfTen[surplus]);
+    refuse_where("would be rounded in", [&](std::int64_t row) {
+      return array.GetValues<std::int64_t>(1)[row] % step != 0;
+    });
+  }
+}
+
+Array Fitting::cut_to_microseconds(const Array& values, std::int64_t& changed) {
+  if (unit_of(*values->type) != arrow::TimeUnit::NANO) return values;
+  Bytes bytes;
+  auto* const micros =
+      bytes.reset_as<std::int64_t>(values->offset + values->length) + values->offset;
+  std::fill_n(micros, values->length, 0);
+  for_each_valid(*values, 0, values->length, [&](std::int64_t row) {
+    const auto [whole, rest] = floor_divide(values->GetValues<std::int64_t>(1)[row], 1000);
+    micros[row] = whole;
+    changed += rest != 0 ? 1 : 0;
+  });
+  const Array cut = values->Copy();
+  cut->buffers[1] = bytes.release();
+  cut->type = values->type->id() == Type::TIME64 ? arrow::time64(arrow::TimeUnit::MICRO)
+                                                 : arrow::duration(arrow::TimeUnit::MICRO);
+  if (const auto* timestamp = dynamic_cast<const arrow::TimestampType*>(values->type.get()))
+    cut->type = arrow::timestamp(arrow::TimeUnit::MICRO, timestamp->timezone());
+  return cut;
+}
+
+}  // namespace wherry::sql

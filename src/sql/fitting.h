@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "core/batch.h"
+
+namespace wherry::sql {
+
+/// What a server's column cannot hold, beyond what its Arrow type says. A server would round or cut
+/// some of these without a word.
+struct Fitting {
+  /// A rule on the values as they print.
+  struct Objection {
+    std::string_view reason{};  ///< It stands between the value and the type.
+    std::function<bool(std::string_view)> applies{};
+  };
+
+  /// Adds a fault for each value that does not fit.
+  void screen(const Array& values, Faults& faults) const;
+  /// Cuts times that are finer than a microsecond, and counts those that it changed.
+  [[nodiscard]] static Array cut_to_microseconds(const Array& values, std::int64_t& changed);
+
+  std::string column;
+  std::string declared_type;
+  bool is_key = false;
+  bool has_nul = true;
+  bool has_nan = true;
+  std::int64_t most_characters = 0;  ///< 0 for any number.
+  int fraction_digits = 6;           ///< Of a second.
+  Objection objection{};
+};
+
+/// The first number in the brackets of a type such as `varchar(20)`.
+std::optional<std::int64_t> size_in(std::string_view declared_type);
+
+}  // namespace wherry::sql

@@ -1,0 +1,134 @@
+#include "sql/merge.h"
+
+#include "core/error.h"
+#include "core/text.h"
+#include "sql/staging.h"
+#include "values/json_printer.h"
+
+namespace wherry::sql {
+namespace {
+
+class Merge {
+ public:
+  Merge(Session& session, const MergeStatements& statements, const LoadPlan& plan, const Load& load)
+      : dialect_(session.dialect()),
+        connection_(session.connection()),
+        statements_(statements),
+        plan_(plan),
+        load_(load),
+        source_(dialect_.quote_table(statements.staging().name)) {}
+
+  MergeOutcome run(std::int64_t staged) {
+    for (const std::string& statement : statements_.pruning())
+      outcome_.skipped += connection_.run(statement).affected;
+    spare();
+    const auto all_at_once = [&] {
+      clear();
+      inserted_ = apply("");
+    };
+    if (attempt(connection_, all_at_once)) find_refused();
+    if (load_.mode == Mode::insert_new)
+      outcome_.skipped = staged - inserted_ - std::ssize(outcome_.refused);
+    return std::move(outcome_);
+  }
+
+ private:
+  void spare() {
+    if (const auto statement = statements_.sparing())
+      outcome_.skipped += connection_.run(*statement).affected;
+  }
+
+  void clear() {
+    if (const auto statement = statements_.clearing()) connection_.run(*statement);
+  }
+
+  std::int64_t apply(const std::string& range) {
+    std::int64_t inserted = 0;
+    for (const auto& [sql, writes] : statements_.applying(range)) {
+      const std::int64_t rows = connection_.run(sql).affected;
+      inserted += writes ? rows : 0;
+    }
+    return inserted;
+  }
+
+  void find_refused() {
+    const Table& staging = statements_.staging();
+    if (key_of(staging).empty())
+      connection_.run(fmt::format("CREATE INDEX ON {} ({})", source_, kSequence));
+    // Where a key has many rows, those of a refused row's key must not be deleted or added either.
+    for (bool again = true; again;) {
+      const std::size_t known = outcome_.refused.size();
+      connection_.run("SAVEPOINT wherry_merge");
+      clear();
+      apply_by_halves();
+      again = load_.keeps_rejects && statements_.sparing() && outcome_.refused.size() > known;
+      if (!again) break;
+      connection_.run("ROLLBACK TO SAVEPOINT wherry_merge");
+      for (const auto& refused : std::span(outcome_.refused).subspan(known)) {
+        connection_.run(fmt::format("UPDATE {} SET {} = {} WHERE {} = {}", source_, kAction,
+                                    static_cast<int>(Action::spare), kSequence, refused.sequence));
+      }
+      spare();
+    }
+  }
+
+  /// The sequence has gaps, so the rows are taken by pages of their numbers.
+  void apply_by_halves() {
+    constexpr int kPage = 50'000;
+    std::vector<std::int64_t> page{-1};
+    const auto apply_some = [&](std::int64_t begin, std::int64_t end) {
+      return attempt(connection_, [&] {
+        inserted_ += apply(
+            fmt::format("source.{} BETWEEN {} AND {}", kSequence, page[begin], page[end - 1]));
+      });
+    };
+    const auto refuse_one = [&](std::int64_t row, const std::string& reason) {
+      outcome_.refused.push_back({page[row], bad_row(page[row], reason)});
+      return load_.keeps_rejects;
+    };
+    inserted_ = 0;
+    do {
+      const Result next =
+          connection_.run(fmt::format("SELECT {0} FROM {1} WHERE {0} > {2} ORDER BY {0} LIMIT {3}",
+                                      kSequence, source_, page.back(), kPage));
+      page.clear();
+      for (std::size_t row = 0; row < next.size(); ++row)
+        page.push_back(to_integer(next.at(row, 0)).value_or(0));
+    } while (!page.empty() && apply_or_halve(0, std::ssize(page), apply_some, refuse_one));
+  }
+
+  BadRow bad_row(std::int64_t sequence, const std::string& reason) {
+    const auto names = names_of(plan_.columns);
+    const Result found = connection_.run(fmt::format("SELECT {}, {} FROM {} WHERE {} = {}",
+                                                     dialect_.column_list(names), kPosition,
+                                                     source_, kSequence, sequence));
+    Bytes record;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      record.append(i == 0 ? '{' : ',');
+      append_json_string(names[i], record);
+      record.append(':');
+      found.rows[0][i] ? append_json_string(found.at(0, i), record) : record.append("null");
+    }
+    record.append('}');
+    return {to_integer(found.at(0, names.size())).value_or(0), "", reason,
+            std::string(record.view())};
+  }
+
+  const Dialect& dialect_;
+  Connection& connection_;
+  const MergeStatements& statements_;
+  const LoadPlan& plan_;
+  const Load& load_;
+  std::string source_;
+  MergeOutcome outcome_;
+  std::int64_t inserted_ = 0;
+};
+
+}  // namespace
+
+MergeOutcome merge(Session& session, const MergeStatements& statements, const LoadPlan& plan,
+                   const Load& load, std::int64_t staged) {
+  return Merge(session, statements, plan, load).run(staged);
+}
+
+}  // namespace wherry::sql

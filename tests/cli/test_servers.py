@@ -1,0 +1,166 @@
+"""What PostgreSQL and MySQL have in common, as sources and as targets."""
+
+import subprocess
+from contextlib import contextmanager
+
+import pyarrow as pa
+import pytest
+from samples import FLAT, NESTED, table_of
+from servers import PASSWORD, wait_until
+from support import (
+    PAST_THE_SAMPLE,
+    SMALL_SPLITS,
+    argv,
+    assert_same_values,
+    csv_columns,
+    load,
+    read,
+    refused,
+    save,
+    ticks,
+    wherry,
+    write,
+)
+
+from connectors import parse_json
+
+LACKING = {("postgres", "text"): "NUL", ("mysql", "floats"): "Infinity"}
+
+
+@pytest.mark.parametrize("family", FLAT)
+def test_flat_types_come_back_or_are_named_as_bad_rows(server, family):
+    table = table_of({name: sample for name, sample in FLAT[family].items() if name != "ns"})
+    save("in.arrow", table)
+    if cause := LACKING.get((server.scheme, family)):
+        assert cause in refused(f"copy in.arrow {server.at('t')}")
+        return
+    save("back.arrow", table.slice(0, 0))
+    wherry(f"copy in.arrow {server.at('t')} --threads 1")
+    wherry(f"copy {server.at('t')} back.arrow --mode append")
+    assert_same_values(load("back.arrow"), table)
+
+
+def test_nanoseconds_are_cut_and_counted_but_not_in_a_key(server):
+    save("in.arrow", {"at": ticks([1000, 2001], pa.timestamp("ns"))})
+    assert "row 2" in refused(f"copy in.arrow {server.at('t')} --mode upsert --key at")
+    assert "microseconds" in wherry(f"copy in.arrow {server.at('t')}").err
+    assert server.table("t") == ["1970-01-01 00:00:00.000001", "1970-01-01 00:00:00.000002"]
+
+
+@pytest.mark.parametrize("family", NESTED)
+def test_nested_types_come_back_as_json(server, family):
+    save("in.arrow", table_of(NESTED[family]))
+    wherry(f"copy in.arrow {server.at('t')} --threads 1")
+    wherry(f"copy {server.at('t')} back.csv")
+    for name, texts in csv_columns("back.csv").items():
+        for got, wanted in zip(texts, NESTED[family][name].texts, strict=True):
+            assert (got and parse_json(got)) == (wanted and parse_json(wanted))
+
+
+def test_awkward_names_and_text(server):
+    names = ["select", "a b", 'q"uote', "b`tick", "it's", "a.b", "名前", "x); --", "100%"]
+    texts = [None, "", "NULL", "\\N", "\\", "\\.", "a\tb\nc\rd", "'", "🧭𠮷", " x "]
+    save("in.arrow", dict.fromkeys(names, texts))
+    for _ in range(2):
+        wherry(f"copy in.arrow {server.at('t')} --mode append")
+    wherry(f"copy {server.at('t')} back.arrow")
+    assert load("back.arrow").to_pydict() == dict.fromkeys(names, texts * 2)
+
+
+def test_a_late_value_widens_the_new_table(server):
+    write("in.csv", "q\n" + "4\n" * PAST_THE_SAMPLE + "2.75\n")
+    wherry(f"copy in.csv {server.at('t')}")
+    assert server.rows("SELECT count(*), min(q) FROM t") == [(str(PAST_THE_SAMPLE + 1), "2.75")]
+    assert server.tables() == ["t"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "value"),
+    [
+        ("smallint", "40000"),
+        ("decimal(4,1)", "1.25"),
+        ("varchar(3)", "abcd"),
+        ("varchar(3)", "abc "),
+        ("date", "2030-01-01 10:00:00"),
+        ("time(0)", "10:00:00.5"),
+    ],
+)
+def test_no_value_is_rounded_or_cut(server, kind, value):
+    server.run(f"CREATE TABLE t (v {kind})")
+    assert "line 2" in wherry(f"copy - {server.at('t')}", stdin=f"v\n{value}\n", status=1).err
+    assert server.table("t") == []
+
+
+def test_keys_and_types_are_carried_to_the_other_server(postgres, mysql):
+    mysql.run(
+        "CREATE TABLE t (a int, b varchar(9), c decimal(30,10) NOT NULL, d bigint unsigned,"
+        "e datetime(6), f blob, PRIMARY KEY (b, a));"
+        "INSERT INTO t VALUES (1, 'é', 1.5, 18446744073709551615, '2030-01-02 03:04:05.6', 'a');"
+    )
+    wherry(f"copy {mysql.at('t')} {postgres.at('t')}")
+    assert postgres.table("t") == [
+        "1,é,1.5000000000,18446744073709551615,2030-01-02 03:04:05.6,\\x61"
+    ]
+    key = "SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conname = 't_pkey'"
+    assert postgres.value(key) == "PRIMARY KEY (b, a)"
+    wherry(f"copy {postgres.at('t')} {mysql.at('back')}")
+    assert mysql.table("back") == mysql.table("t")
+
+
+def test_source_target_and_rejects_share_a_database(server):
+    save("in.arrow", {"n": pa.array(range(50_000))})
+    wherry(f"copy in.arrow {server.at('t')}")
+    wherry(f"copy {server.at('t')} {server.at('t')} --mode append {SMALL_SPLITS}")
+    server.run("CREATE TABLE u (n integer CHECK (n <> 5))")
+    wherry(f"copy {server.at('t')} {server.at('u')} --rejects {server.at('bad')}")
+    assert [server.value(f"SELECT count(*) FROM {t}") for t in ("u", "bad")] == ["99998", "2"]
+
+
+def test_the_password_is_never_shown(server):
+    write("in.csv", "a\n1\n")
+    shown = wherry(f"copy in.csv {server.at('t')} --report report.json").err + read("report.json")
+    shown += refused(f"copy {server.at('missing')} -")
+    shown += refused(f"ls {server.url.replace(PASSWORD, PASSWORD + 'x')}")
+    assert PASSWORD not in shown
+    bare = server.url.replace(f":{PASSWORD}", "")
+    assert wherry(f"copy {bare}#t - --in-password env:P", env={"P": PASSWORD}).out == "a\n1\n"
+
+
+@contextmanager
+def halfway(server, table, mode):
+    """A run that has sent rows to the server, and waits for more."""
+    command = argv(f"copy - {server.at(table)} {mode} --type id=int64 --type v=text {SMALL_SPLITS}")
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+        run.stdin.write(b"id,v\n" + b"".join(b"%d,%99d\n" % (n, n) for n in range(2, 120_000)))
+        run.stdin.flush()
+        yield run
+        run.kill()
+
+
+@pytest.mark.parametrize("victim", ["client", "connection"])
+@pytest.mark.parametrize(
+    "mode", ["create", "append", "replace", "upsert --key id", "sync --key id"]
+)
+def test_a_killed_run_changes_nothing_and_the_next_clears_up(server, mode, victim):
+    if mode != "create":
+        server.run("CREATE TABLE t (id bigint PRIMARY KEY, v text); INSERT INTO t VALUES (1, 'x')")
+
+    def assert_unchanged():
+        assert "t" not in server.tables() if mode == "create" else server.table("t") == ["1,x"]
+
+    with halfway(server, "t", f"--mode {mode}") as run:
+        assert_unchanged()
+        if victim == "connection":
+            for visitor in server.visitors():
+                server.cut_off(visitor)
+            run.communicate()
+            assert run.returncode == 1
+    wait_until(lambda: not server.visitors())
+    assert_unchanged()
+    wherry(f"copy - {server.at('t')} --mode replace", stdin="id,v\n9,y\n")
+    assert (server.tables(), server.table("t")) == (["t"], ["9,y"])
+
+
+def test_a_second_run_is_refused(server):
+    with halfway(server, "t", ""):
+        assert "another run" in refused(f"copy - {server.at('t')}", stdin="id,v\n9,y\n")
