@@ -1,5 +1,6 @@
 """The routes into and out of PostgreSQL and MySQL, on the servers that the tests use."""
 
+import os
 import shlex
 import subprocess
 from dataclasses import dataclass
@@ -100,6 +101,7 @@ def race_exports(server: Postgres | Mysql, scale: float, out: Path) -> None:
 
 def postgres(out: Path) -> None:
     race_heading("PostgreSQL")
+    os.environ["PGSSLMODE"] = "disable"  # Not all of the tools would use TLS.
     scale = 0.2
     csv = data.csv("lineitem", scale)
     with Postgres.started() as first:
